@@ -1,0 +1,58 @@
+#include "cli.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+bool cli_machine_option(struct pmu_machine_options *options, int option, const char *argument)
+{
+    switch (option) {
+    case CLI_OPTION_MACHINE:
+        options->snapshot = argument;
+        return true;
+    case CLI_OPTION_CPU:
+        options->cpu = argument;
+        return true;
+    case CLI_OPTION_CATALOG:
+        options->catalog = argument;
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool cli_user_catalog_folder(char *path, size_t size)
+{
+    const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
+    if (data && data[0] == '/')
+        return (size_t)snprintf(path, size, "%s/pmukit", data) < size;
+    return home && home[0] && (size_t)snprintf(path, size, "%s/.local/share/pmukit", home) < size;
+}
+
+int cli_open_machine(const struct pmu_machine_options *options, struct pmu_machine **machine)
+{
+    if (options->snapshot && options->cpu) {
+        cli_fail("--machine and --cpu each choose a machine; give one");
+        return CLI_USAGE;
+    }
+    struct pmu_machine_options completed = *options;
+    char folder[PATH_MAX], vendor[PATH_MAX];
+    completed.size = sizeof completed;
+    if (!options->catalog && cli_user_catalog_folder(folder, sizeof folder))
+        completed.catalog_folder = folder;
+    if (!options->catalog && cli_beside_program("pmukit-vendor.cat", vendor, sizeof vendor))
+        completed.vendor_catalog = vendor;
+    struct pmu_error error;
+    return pmu_machine_open(&completed, machine, &error) == 0 ? 0 : cli_report(&error, NULL);
+}
+
+void cli_note_if_modelled(struct pmu_machine *machine)
+{
+    struct pmu_device *const *cores;
+    const struct pmu_device_info *info;
+    size_t count;
+    if (pmu_machine_kind(machine) != PMU_MACHINE_MODEL &&
+        pmu_machine_core_devices(machine, &cores, &count, NULL) == 0 && count &&
+        pmu_device_info(cores[0], &info, NULL) == 0 && (info->flags & PMU_DEVICE_MODELLED))
+        cli_note(
+            "this machine has no core PMU: its CPU's events come from a model, and can't be counted here");
+}

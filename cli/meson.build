@@ -1,0 +1,31 @@
+helper_folder = run_command(
+  'realpath', '-sm', '--relative-to', get_option('prefix') / get_option('bindir'), helper_dir,
+  check: true,
+).stdout().strip()
+
+# What `pmu` and its helper programs share.
+cli_common_sources = files(
+  'attr.c',
+  'csv.c',
+  'dispatch.c',
+  'json.c',
+  'machine_options.c',
+  'messages.c',
+  'specs.c',
+  'table.c',
+  'terminal.c',
+)
+
+pmu_sources = files(
+  'encode.c',
+  'main.c',
+)
+
+cli_include = include_directories('.')
+cli_common = static_library(
+  'cli-common',
+  cli_common_sources,
+  include_directories: [public_include, cli_include],
+  c_args: '-DCLI_HELPER_FOLDER="@0@"'.format(helper_folder),
+)
+cli_dep = declare_dependency(link_with: cli_common, include_directories: [public_include, cli_include])

@@ -1,0 +1,60 @@
+#include "cli.h"
+#include "output.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+static bool handle_lines(cli_spec_handler *handle, void *context)
+{
+    /* A program at the other end of a pipe may wait for each answer. */
+    struct stat input;
+    bool is_dialogue = fstat(STDIN_FILENO, &input) == 0 && !S_ISREG(input.st_mode), answered = true;
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getline(&line, &capacity, stdin)) >= 0;) {
+        if (strlen(line) != (size_t)length) {
+            answered = !cli_fail("standard input has zero bytes: it is not text, or is UTF-16 and not UTF-8");
+            break;
+        }
+        while (length && (line[length - 1] == '\n' || line[length - 1] == '\r'))
+            line[--length] = '\0';
+        const char *spec = line + (strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
+        if (spec[strspn(spec, " \t")])
+            answered &= handle(spec, context);
+        if (is_dialogue)
+            fflush(stdout);
+    }
+    free(line);
+    if (answered && !feof(stdin))
+        return !cli_fail("cannot read standard input: %m");
+    return answered;
+}
+
+int cli_each_spec(int count, char **arguments, cli_spec_handler *handle, void *context)
+{
+    bool answered = true;
+    for (int i = 0; i < count; i++)
+        answered &=
+            strcmp(arguments[i], "-") == 0 ? handle_lines(handle, context) : handle(arguments[i], context);
+    return answered ? 0 : CLI_FAILURE;
+}
+
+void cli_report_spec(const char *spec, const struct pmu_error *error, bool json)
+{
+    if (!json) {
+        cli_report(error, spec);
+        return;
+    }
+    struct out_json line = out_json_begin(stdout);
+    out_json_string(&line, "spec", spec);
+    out_json_string(&line, "error", error->message);
+    if (error->hint[0])
+        out_json_string(&line, "hint", error->hint);
+    if (error->length)
+        out_json_unsigned(&line, "offset", error->offset);
+    out_json_end(&line);
+}
