@@ -1,0 +1,27 @@
+# For cmocka programs. They may use the private headers.
+test_dep = declare_dependency(dependencies: [cmocka, pmukit_dep], include_directories: private_include)
+
+# Scripts find the command in $PMU. No test sees the catalogs that the user has added.
+add_test_setup(
+  'default',
+  env: {'PMU': pmu.full_path(), 'XDG_DATA_HOME': meson.current_build_dir() / 'no-user-data'},
+  is_default: true,
+)
+
+# subdir('core')
+
+# subdir('import')
+
+# subdir('explore')
+
+# subdir('count')
+
+# subdir('metric')
+
+# subdir('plan')
+
+# subdir('mem')
+
+# subdir('record')
+
+# subdir('robustness')
