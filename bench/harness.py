@@ -16,6 +16,7 @@ from report import Row
 
 TOP = Path(__file__).resolve().parent.parent
 BUILD = TOP / "build"
+VENDOR_CATALOG = BUILD / "pmukit-vendor.cat"
 Argument = str | int | Path
 
 

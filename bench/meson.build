@@ -1,2 +1,18 @@
 # Programs that the modules in areas/ run through Bench.program(), which builds them on demand.
 executable('stopwatch', 'stopwatch.c', build_by_default: false)
+
+executable('empty', 'encode/empty.c', build_by_default: false)
+
+# Both libraries are linked as their users link them: shared, unless the build is static.
+encoders = {'pmukit': dependency('pmukit'), 'libpfm': declare_dependency(link_args: '-lpfm')}
+foreach encoder, library : encoders
+  foreach program : ['once', 'loop']
+    executable(
+      f'encode-@program@-@encoder@',
+      f'encode/@program@.c',
+      f'encode/@encoder@.c',
+      dependencies: library,
+      build_by_default: false,
+    )
+  endforeach
+endforeach

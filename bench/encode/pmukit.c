@@ -1,0 +1,22 @@
+#include <err.h>
+#include <pmukit.h>
+
+#include "encoder.h"
+
+static struct pmu_events *events;
+
+void encoder_open(const char *snapshot, const char *catalog)
+{
+    struct pmu_machine_options options = {
+        .size = sizeof options, .snapshot = snapshot, .vendor_catalog = catalog};
+    struct pmu_machine *machine;
+    struct pmu_error error;
+    if (pmu_machine_open(&options, &machine, &error) || pmu_events_new(machine, &events, &error))
+        errx(1, "%s", error.message);
+}
+
+bool encoder_encode(const char *name)
+{
+    pmu_events_clear(events);
+    return pmu_events_add(events, name, NULL) == 0 && pmu_events_get(events, 0);
+}
