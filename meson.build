@@ -209,6 +209,13 @@ alias_target('product', programs, shared_libraries, vendor_catalog)
 
 # ---- The rest ----
 
+install_data('completion/pmu.bash', rename: 'pmu', install_dir: get_option('datadir') / 'bash-completion/completions')
+
+scdoc = find_program('scdoc', native: true, required: get_option('man'))
+if scdoc.found()
+  subdir('man')
+endif
+
 if not meson.is_subproject()
   # subdir('examples')
 
