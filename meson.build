@@ -63,9 +63,9 @@ library_sources += [base_sources, catalog_reader_sources]
 
 # subdir('src/mem')
 
-# subdir('src/import')
+subdir('src/import')
 
-# subdir('data')
+subdir('data')
 
 # ---- Libraries ----
 
