@@ -51,9 +51,9 @@ subdir('src/base')
 subdir('src/catalog')
 library_sources += [base_sources, catalog_reader_sources]
 
-# subdir('src/machine')
+subdir('src/machine')
 
-# subdir('src/event')
+subdir('src/event')
 
 # subdir('src/metric')
 

@@ -32,6 +32,7 @@ enum pmu_event_flag {
     PMU_EVENT_RAW = 1 << 10,           /* given by numbers, not by a name */
     PMU_EVENT_KEEP_GROUP = 1 << 11,    /* :X; the group stays as typed */
     PMU_EVENT_BPF = 1 << 12,           /* :b */
+    PMU_EVENT_NO_INHERIT = 1 << 13,    /* no-inherit */
 };
 
 /* One event on one PMU. The list owns it. */
@@ -46,6 +47,7 @@ struct pmu_event {
     const char *group_modifiers; /* as typed after the group's brace, or "" */
     const char *terms;           /* with PMU_EVENT_NO_LAYOUT: "event=0x35,umask=0x1"; otherwise NULL */
     const struct pmu_cpus *cpus; /* cpu=, or NULL */
+    uint64_t sample_limit;       /* nr=, or 0 */
     int leader;                  /* the index of the group's leader; -1 for a leader and a lone event */
     unsigned item;               /* shared by the events that one typed event became, such as uncore boxes */
     unsigned flags;              /* enum pmu_event_flag */
@@ -79,7 +81,8 @@ PMU_API const struct pmu_event *pmu_events_get(const struct pmu_events *events, 
 
 PMU_API struct pmu_machine *pmu_events_machine(const struct pmu_events *events);
 
-/* Encodes an entry on a PMU that has it, with no parsing or look-up. `spec` and `label` are its name. */
+/* Encodes an entry on a PMU that has it, with no parsing or look-up. `spec` and `label` are its name, and
+ * `terms` is NULL. */
 PMU_API int pmu_entry_encode(const struct pmu_entry *entry, struct pmu_device *device,
                              struct pmu_event *event, struct pmu_error *error);
 

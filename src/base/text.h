@@ -49,6 +49,7 @@ static inline bool pk_span_is(struct pk_span span, const char *name)
     return name[span.length] == '\0';
 }
 
+bool pk_spans_match(struct pk_span one, struct pk_span other);
 bool pk_ends_with(const char *text, const char *suffix);
 struct pk_span pk_span_trim(struct pk_span span);
 

@@ -23,11 +23,28 @@ static bool parse_midr(const char *text, uint32_t *midr)
     return is_midr;
 }
 
+enum pk_architecture pk_architecture_named(const char *name)
+{
+    static const char *const prefixes[] = {
+        [PK_ARCH_X86] = "x86",   [PK_ARCH_ARM] = "arm",     [PK_ARCH_POWER] = "powerpc",
+        [PK_ARCH_S390] = "s390", [PK_ARCH_RISCV] = "riscv",
+    };
+    for (int architecture = PK_ARCH_X86; architecture <= PK_ARCH_RISCV; architecture++)
+        if (pk_starts_with(name, prefixes[architecture]))
+            return (enum pk_architecture)architecture;
+    return PK_ARCH_UNKNOWN;
+}
+
 struct pk_cpu_id pk_cpu_id_parse(const char *text)
 {
     struct pk_cpu_id id = {.text = text};
-    /* A POWER PVR is "0x" and eight digits too, but no Arm implementer is 0. */
-    id.is_midr = parse_midr(text, &id.midr) && id.midr >> 24;
+    /* A POWER PVR looks like a MIDR, but no Arm implementer is 0, and perf pads a MIDR to 16 digits. */
+    if (parse_midr(text, &id.midr))
+        id.architecture = id.midr >> 24 || strlen(text) > strlen("0x00000000") ? PK_ARCH_ARM : PK_ARCH_POWER;
+    else if (pk_starts_with(text, "IBM"))
+        id.architecture = PK_ARCH_S390;
+    else if (pk_starts_with(text, "0x") && strchr(text, '-'))
+        id.architecture = PK_ARCH_RISCV;
     struct pk_span rest = pk_span_of(text), vendor, family, model;
     uint64_t family_number, model_number, stepping = 0;
     if (pk_is_digit(text[0]) || !pk_span_split(&rest, '-', &vendor) || !pk_span_split(&rest, '-', &family) ||
@@ -35,6 +52,7 @@ struct pk_cpu_id pk_cpu_id_parse(const char *text)
         pk_parse_number(model, 16, &model_number) != 0 || model_number >= MODELS ||
         (rest.text && (pk_parse_number(rest, 16, &stepping) != 0 || stepping >= STEPPINGS)))
         return id;
+    id.architecture = PK_ARCH_X86;
     id.family_length = (size_t)(model.text - text);
     id.model_length = id.family_length + model.length;
     id.model = (unsigned)model_number;
@@ -51,11 +69,13 @@ static bool matches_by_kind(enum pk_row_kind kind, const char *pattern, const st
 {
     uint32_t midr;
     switch (kind) {
+    case PK_ROW_PREFIX_ONLY:
+        return true;
     case PK_ROW_LITERAL:
         return pk_span_is(pk_span_of(pattern), id->text);
     case PK_ROW_MIDR:
-        return id->is_midr && parse_midr(pattern, &midr) && ((midr ^ id->midr) & ~midr_version) == 0 &&
-               (id->midr & midr_version) >= (midr & midr_version);
+        return id->architecture == PK_ARCH_ARM && parse_midr(pattern, &midr) &&
+               ((midr ^ id->midr) & ~midr_version) == 0 && (id->midr & midr_version) >= (midr & midr_version);
     case PK_ROW_X86_REGEX:
         return id->family_length &&
                (pk_regex_matches(pattern, (struct pk_span){id->text, id->model_length}) ||
@@ -69,6 +89,8 @@ static bool matches_by_kind(enum pk_row_kind kind, const char *pattern, const st
 
 bool pk_row_matches(const struct pk_file_row *row, const char *pattern, const struct pk_cpu_id *id)
 {
+    if (pk_architectures_differ((enum pk_architecture)pk_get(row->architecture), id->architecture))
+        return false;
     size_t length = 0;
     for (; length < PK_ROW_PREFIX && row->prefix[length]; length++)
         if (pk_lower(id->text[length]) != row->prefix[length])
@@ -83,7 +105,7 @@ bool pk_pattern_matches(const char *pattern, const char *cpu_id)
 {
     struct pk_cpu_id id = pk_cpu_id_parse(cpu_id);
     uint32_t midr;
-    if (id.is_midr && parse_midr(pattern, &midr))
+    if (id.architecture == PK_ARCH_ARM && parse_midr(pattern, &midr))
         return matches_by_kind(PK_ROW_MIDR, pattern, &id);
     return matches_by_kind(id.family_length ? PK_ROW_X86_REGEX : PK_ROW_REGEX, pattern, &id);
 }
@@ -188,7 +210,8 @@ int pk_row_index(struct pk_file_row *row, const char *architecture, const char *
                  struct pmu_error *error)
 {
     uint32_t midr;
-    if (pk_starts_with(architecture, "arm") && parse_midr(pattern, &midr)) {
+    row->architecture = pk_put(pk_architecture_named(architecture));
+    if (pk_get(row->architecture) == PK_ARCH_ARM && parse_midr(pattern, &midr)) {
         row->kind = pk_put(PK_ROW_MIDR);
         return 0;
     }
@@ -196,7 +219,9 @@ int pk_row_index(struct pk_file_row *row, const char *architecture, const char *
     PK_TRY(pk_regex_compile(&regex, pattern, error));
     struct pk_span prefix = literal_prefix(pattern);
     set_prefix(row, prefix);
-    if (strcmp(architecture, "x86") == 0)
+    if (prefix.length && prefix.length <= PK_ROW_PREFIX && strcmp(prefix.text + prefix.length, ".*") == 0)
+        row->kind = pk_put(PK_ROW_PREFIX_ONLY);
+    else if (pk_get(row->architecture) == PK_ARCH_X86)
         index_x86(row, &regex, prefix);
     else
         row->kind = pk_put(prefix.length == strlen(pattern) ? PK_ROW_LITERAL : PK_ROW_REGEX);

@@ -12,7 +12,7 @@ enum {
 /* An id, taken apart once for any number of rows. */
 struct pk_cpu_id {
     const char *text;
-    bool is_midr;
+    enum pk_architecture architecture; /* from the look of the id */
     uint32_t midr;
     size_t family_length; /* of an x86 id's "Vendor-family-"; 0 for other ids */
     size_t model_length;  /* of its "Vendor-family-model" */
@@ -20,6 +20,14 @@ struct pk_cpu_id {
 };
 
 struct pk_cpu_id pk_cpu_id_parse(const char *text);
+
+/* From a folder's name, such as "arm64". */
+enum pk_architecture pk_architecture_named(const char *name);
+
+static inline bool pk_architectures_differ(enum pk_architecture one, enum pk_architecture other)
+{
+    return one != PK_ARCH_UNKNOWN && other != PK_ARCH_UNKNOWN && one != other;
+}
 
 bool pk_row_matches(const struct pk_file_row *row, const char *pattern, const struct pk_cpu_id *id);
 

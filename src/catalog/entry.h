@@ -6,6 +6,7 @@
 
 struct pk_alias {
     const char *name, *pmu, *scale_unit;
+    const char *problem; /* why its files cannot be used, or NULL */
     bool is_modelled;
     unsigned flags;
     size_t term_count;

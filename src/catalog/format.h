@@ -70,15 +70,26 @@ struct pk_file_header {
 
 /* How a row matches a CPU id that starts with its prefix. */
 enum pk_row_kind {
-    PK_ROW_REGEX,     /* the pattern matches the whole id */
-    PK_ROW_LITERAL,   /* the pattern is the id */
-    PK_ROW_MIDR,      /* Arm: the pattern's implementer and part, and at least its variant and revision */
-    PK_ROW_X86_REGEX, /* the pattern matches the id, with or without its stepping */
-    PK_ROW_X86,       /* the prefix is "Vendor-family-", and the bitmaps have the model and the stepping */
+    PK_ROW_REGEX,       /* the pattern matches the whole id */
+    PK_ROW_LITERAL,     /* the pattern is the id */
+    PK_ROW_MIDR,        /* Arm: the pattern's implementer and part, and at least its variant and revision */
+    PK_ROW_X86_REGEX,   /* the pattern matches the id, with or without its stepping */
+    PK_ROW_X86,         /* the prefix is "Vendor-family-", and the bitmaps have the model and the stepping */
+    PK_ROW_PREFIX_ONLY, /* the pattern is the prefix and ".*" */
+};
+
+enum pk_architecture {
+    PK_ARCH_UNKNOWN,
+    PK_ARCH_X86,
+    PK_ARCH_ARM,
+    PK_ARCH_POWER,
+    PK_ARCH_S390,
+    PK_ARCH_RISCV
 };
 
 struct pk_file_row {
     pk_u32 set, table, kind;
+    pk_u32 architecture; /* the row matches no id that is plainly of another */
     pk_u32 pattern;
     pk_u32 example; /* an id that matches, if one could be derived */
     pk_u32 steppings;

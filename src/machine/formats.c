@@ -1,0 +1,116 @@
+/* A PMU's format/ folder: where each term's bits go. */
+#include "machine/machine.h"
+
+#include <limits.h>
+#include <pmukit/event.h>
+#include <stdio.h>
+
+static int list_formats(void *object, struct pmu_error *error)
+{
+    struct pmu_device *device = object;
+    struct pk_names names;
+    PK_TRY(pk_device_list_folder(device, "format", &names, error));
+    device->format_files = pk_arena_new(&device->machine->arena, struct pk_format_file, names.count);
+    if (!device->format_files)
+        return pk_fail_memory(error);
+    for (size_t i = 0; i < names.count; i++) {
+        device->format_files[i].device = device;
+        device->format_files[i].format.name = names.items[i];
+    }
+    device->format_count = names.count;
+    return 0;
+}
+
+int pk_device_list_formats(struct pmu_device *device, struct pmu_error *error)
+{
+    return pk_once(device->machine, &device->formats_listed, list_formats, device, error);
+}
+
+int pk_config_word(struct pk_span name)
+{
+    const size_t stem = strlen("config");
+    if (name.length < stem || name.length > stem + 1 ||
+        !pk_span_is((struct pk_span){name.text, stem}, "config"))
+        return -1;
+    if (name.length == stem)
+        return 0;
+    return name.text[stem] > '0' && name.text[stem] < '0' + PMU_CONFIG_WORDS ? name.text[stem] - '0' : -1;
+}
+
+/* "config1:0-7,32-35" */
+static bool parse_format(const char *text, struct pmu_format *format)
+{
+    struct pk_span rest = pk_span_of(text), field;
+    pk_span_split(&rest, ':', &field);
+    int word = pk_config_word(pk_span_trim(field));
+    format->word = (unsigned)word;
+    format->mask = 0;
+    for (uint64_t first, last; word >= 0 && pk_span_split(&rest, ',', &field);) {
+        if (pk_parse_range(field, &first, &last) != 0 || last > 63)
+            return false;
+        format->mask |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
+    }
+    return format->mask != 0;
+}
+
+static int load_format(void *object, struct pmu_error *error)
+{
+    struct pk_format_file *file = object;
+    char path[sizeof "format/" + NAME_MAX], text[256];
+    bool found;
+    snprintf(path, sizeof path, "format/%s", file->format.name);
+    PK_TRY(pk_device_read_optional(file->device, path, text, sizeof text, &found, error));
+    if (found && parse_format(text, &file->format))
+        return 0;
+    return pk_device_bad_file(file->device, path, found ? text : "", "a layout such as config:0-7", error);
+}
+
+int pk_device_format(struct pmu_device *device, struct pk_span name, const struct pmu_format **format,
+                     struct pmu_error *error)
+{
+    PK_TRY(pk_device_list_formats(device, error));
+    *format = NULL;
+    int first = name.length ? name.text[0] | 0x20 : 0;
+    for (size_t i = 0; i < device->format_count; i++) {
+        struct pk_format_file *file = &device->format_files[i];
+        if ((file->format.name[0] | 0x20) == first && pk_span_is(name, file->format.name)) {
+            *format = &file->format;
+            return pk_once(device->machine, &file->loaded, load_format, file, error);
+        }
+    }
+    return 0;
+}
+
+static int compare_formats(const void *left, const void *right)
+{
+    const struct pmu_format *one = left, *other = right;
+    if (one->word != other->word)
+        return (int)one->word - (int)other->word;
+    int order = __builtin_ctzll(one->mask) - __builtin_ctzll(other->mask);
+    return order ? order : strcmp(one->name, other->name);
+}
+
+static int load_formats(void *object, struct pmu_error *error)
+{
+    struct pmu_device *device = object;
+    PK_TRY(pk_device_list_formats(device, error));
+    for (size_t i = 0; i < device->format_count; i++)
+        PK_TRY(pk_once(device->machine, &device->format_files[i].loaded, load_format,
+                       &device->format_files[i], error));
+    device->formats = pk_arena_new(&device->machine->arena, struct pmu_format, device->format_count);
+    if (!device->formats)
+        return pk_fail_memory(error);
+    for (size_t i = 0; i < device->format_count; i++)
+        device->formats[i] = device->format_files[i].format;
+    pk_sort(device->formats, device->format_count, sizeof *device->formats, compare_formats);
+    return 0;
+}
+
+int pmu_device_formats(struct pmu_device *device, const struct pmu_format **formats, size_t *count,
+                       struct pmu_error *error)
+{
+    PK_TRY(pk_once(device->machine, &device->formats_loaded, load_formats, device, error));
+    *formats = device->formats;
+    *count = device->format_count;
+    return 0;
+}

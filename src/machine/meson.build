@@ -1,0 +1,18 @@
+library_sources += files(
+  'aliases.c',
+  'bindings.c',
+  'catalogs.c',
+  'cpu_id.c',
+  'device.c',
+  'device_names.c',
+  'discovery.c',
+  'facts.c',
+  'formats.c',
+  'known_cpus.c',
+  'legacy_cache.c',
+  'lookup.c',
+  'machine.c',
+  'topology.c',
+  'tracepoints.c',
+  'walk.c',
+)
