@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_FIELDS = 24
+    MAX_FIELDS = 32
 };
 
 struct field {
@@ -49,6 +49,14 @@ static size_t list_fields(const struct pmu_event *event, struct field *fields)
         {attr->freq ? "sample_freq" : "sample_period", attr->sample_period, DECIMAL},
         {"freq", attr->freq, DECIMAL},
         {"sample_read", (attr->sample_type & PERF_SAMPLE_READ) != 0, DECIMAL},
+        {"sample_type", attr->sample_type, HEX},
+        {"branch_sample_type", attr->branch_sample_type, HEX},
+        {"sample_stack_user", attr->sample_stack_user, DECIMAL},
+        {"sample_max_stack", attr->sample_max_stack, DECIMAL},
+        {"inherit", attr->inherit, DECIMAL},
+        {"write_backward", attr->write_backward, DECIMAL},
+        {"aux_output", attr->aux_output, DECIMAL},
+        {"aux_sample_size", attr->aux_sample_size, DECIMAL},
         {"exclude_user", attr->exclude_user, DECIMAL},
         {"exclude_kernel", attr->exclude_kernel, DECIMAL},
         {"exclude_hv", attr->exclude_hv, DECIMAL},

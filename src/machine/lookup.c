@@ -6,6 +6,14 @@ static bool is_event(const struct pk_file_record *record)
     return !(pk_record_flags(record) & (PMU_ENTRY_METRIC | PMU_ENTRY_CORRECTION));
 }
 
+/* The tool's `slots` is an Arm core's width. Elsewhere the name is Intel's counter, or nothing. */
+static bool is_withheld(struct pmu_device *device, const struct pk_key *key)
+{
+    struct pmu_machine *machine = device->machine;
+    return device == &machine->fixed[PK_TOOL] && pk_span_is(key->name, "slots") &&
+           pk_cpu_id_parse(pmu_machine_cpu_id(machine)).architecture != PK_ARCH_ARM;
+}
+
 int pk_unit_has_device(struct pk_binding *binding, uint32_t unit, const struct pmu_device *device, bool *has,
                        struct pmu_error *error)
 {
@@ -72,7 +80,7 @@ static int find_in_tables(const struct pk_binding_list *bindings, struct pmu_dev
         const struct pk_table *table = &bindings->items[i]->table;
         const struct pk_file_record *record;
         for (uint32_t cursor = 0; (record = pk_table_find(table, key, &cursor));) {
-            bool applies = is_event(record);
+            bool applies = is_event(record) && !is_withheld(device, key);
             if (applies)
                 PK_TRY(
                     pk_unit_has_device(bindings->items[i], pk_record_unit(record), device, &applies, error));
@@ -137,7 +145,7 @@ static int offer_record(struct search *search, struct pk_binding *binding,
         search->absent = pk_entry_of_record(&binding->table, record);
     for (size_t i = 0; i < devices->count; i++) {
         struct pmu_entry entry = pk_entry_of_record(&binding->table, record);
-        if (!claim(search, devices->items[i]))
+        if (is_withheld(devices->items[i], &search->key) || !claim(search, devices->items[i]))
             continue;
         PK_TRY(pk_correct(&entry, &search->key, devices->items[i], search->error));
         PK_TRY(search->visit(&entry, devices->items[i], search->context));
@@ -214,7 +222,7 @@ int pk_find_event(struct pmu_machine *machine, struct pk_span name, pmu_entry_vi
     struct search search = {machine, pk_key_of(name), visit, context, error, .served = served};
     struct pmu_entry entry;
     struct pmu_device *device = find_software_event(machine, &search.key, &entry);
-    if (device)
+    if (device && !is_withheld(device, &search.key))
         return visit(&entry, device, context);
     PK_TRY(pk_machine_ready(machine, error));
     memset(served, 0, (machine->devices.count + 63) / 64 * sizeof *served);
