@@ -6,14 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool pk_spans_match(struct pk_span one, struct pk_span other)
-{
-    for (size_t i = 0; i < one.length && one.length == other.length; i++)
-        if (pk_lower(one.text[i]) != pk_lower(other.text[i]))
-            return false;
-    return one.length == other.length;
-}
-
 bool pk_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);

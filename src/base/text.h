@@ -49,7 +49,37 @@ static inline bool pk_span_is(struct pk_span span, const char *name)
     return name[span.length] == '\0';
 }
 
-bool pk_spans_match(struct pk_span one, struct pk_span other);
+/* Eight ASCII letters at a time. */
+static inline uint64_t pk_lower_word(const char *text)
+{
+    const uint64_t ones = 0x0101010101010101, tops = ones * 0x80;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    uint64_t low = word & ~tops;
+    uint64_t capitals = (low + ones * (0x80 - 'A')) & ~(low + ones * (0x7f - 'Z')) & ~word & tops;
+    return word | capitals >> 2;
+}
+
+/* Whether two spans are the same, in any letter case. */
+static inline bool pk_spans_match(struct pk_span one, struct pk_span other)
+{
+    if (one.length != other.length)
+        return false;
+    if (one.length < sizeof(uint64_t)) {
+        for (size_t i = 0; i < one.length; i++)
+            if (pk_lower(one.text[i]) != pk_lower(other.text[i]))
+                return false;
+        return true;
+    }
+    if (memcmp(one.text, other.text, one.length) == 0)
+        return true;
+    size_t last = one.length - sizeof(uint64_t);
+    uint64_t differences = pk_lower_word(one.text + last) ^ pk_lower_word(other.text + last);
+    for (size_t i = 0; i < last; i += sizeof(uint64_t))
+        differences |= pk_lower_word(one.text + i) ^ pk_lower_word(other.text + i);
+    return !differences;
+}
+
 bool pk_ends_with(const char *text, const char *suffix);
 struct pk_span pk_span_trim(struct pk_span span);
 

@@ -150,21 +150,12 @@ const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog
     return NULL;
 }
 
-const struct pk_file_record *pk_table_find(const struct pk_table *table, const struct pk_key *key,
-                                           uint32_t *cursor)
+bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record, struct pk_span name)
 {
-    uint32_t start = pk_first_slot(key->hash, table->slot_count);
-    while (*cursor < table->slot_count) {
-        uint32_t at = start + (*cursor)++;
-        uint32_t slot = pk_get(table->slots[at < table->slot_count ? at : at - table->slot_count]);
-        if (!slot)
-            break;
-        uint32_t index = (slot & 0xffffff) - 1;
-        if (slot >> 24 == (key->hash & 0xff) && index < table->record_count &&
-            pk_span_is(key->name, pk_catalog_string(table->catalog, table->records[index].name)))
-            return &table->records[index];
-    }
-    return NULL;
+    const char *strings = table->catalog->sections[PK_SECTION_STRINGS].items;
+    uint32_t offset = pk_get(record->name), size = pk_catalog_count(table->catalog, PK_SECTION_STRINGS);
+    return offset < size && name.length < size - offset && !strings[offset + name.length] &&
+           pk_spans_match(name, (struct pk_span){strings + offset, name.length});
 }
 
 const struct pk_file_record *pk_unit_events(const struct pk_table *table, uint32_t unit, uint32_t *count)

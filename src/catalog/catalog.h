@@ -75,9 +75,25 @@ static inline struct pk_key pk_key_of(struct pk_span name)
     return (struct pk_key){name, pk_hash_name(name)};
 }
 
+bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record, struct pk_span name);
+
 /* Gets the next record of any kind with that name, or NULL. Start with `*cursor` 0. */
-const struct pk_file_record *pk_table_find(const struct pk_table *table, const struct pk_key *key,
-                                           uint32_t *cursor);
+static inline const struct pk_file_record *pk_table_find(const struct pk_table *table, const struct pk_key *key,
+                                                         uint32_t *cursor)
+{
+    uint32_t start = pk_first_slot(key->hash, table->slot_count);
+    while (*cursor < table->slot_count) {
+        uint32_t at = start + (*cursor)++;
+        uint32_t slot = pk_get(table->slots[at < table->slot_count ? at : at - table->slot_count]);
+        if (!slot)
+            break;
+        uint32_t index = (slot & 0xffffff) - 1;
+        if (slot >> 24 == (key->hash & 0xff) && index < table->record_count &&
+            pk_record_is_named(table, &table->records[index], key->name))
+            return &table->records[index];
+    }
+    return NULL;
+}
 
 /* The events of one unit: `*count` records from the one returned. */
 const struct pk_file_record *pk_unit_events(const struct pk_table *table, uint32_t unit, uint32_t *count);
