@@ -18,6 +18,14 @@ union pmu_attr {
 
 PMU_API uint64_t pmu_attr_config(const union pmu_attr *attr, unsigned word);
 
+/*
+ * Encodes a spec that means just one event here, such as "l2_rqsts.miss" or "cycles:u". One that means
+ * several, as on a hybrid CPU or for uncore boxes, fails with PMU_ERR_ARGUMENT and needs a list (below). A
+ * bare name allocates nothing once its PMU is loaded.
+ */
+PMU_API int pmu_encode(struct pmu_machine *machine, const char *spec, union pmu_attr *attr,
+                       struct pmu_error *error);
+
 enum pmu_event_flag {
     PMU_EVENT_NO_TYPE = 1 << 0,        /* on a model: attr's type, or a legacy code's PMU half, is unknown */
     PMU_EVENT_NO_LAYOUT = 1 << 1,      /* on a model: the config words are unknown; see `terms` */

@@ -12,7 +12,7 @@ struct layout {
 
 static uint32_t slots_for(size_t records)
 {
-    return (uint32_t)(records ? records + records * 2 / 3 + 1 : 0);
+    return (uint32_t)(records ? records * 3 + 1 : 0);
 }
 
 /* Takes the next `count` items of a section. */

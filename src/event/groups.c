@@ -92,7 +92,7 @@ static bool has_slots(const struct pmu_event *event)
            pk_device_alias(event->device, pk_span_of("slots"));
 }
 
-static bool is_fraction(const struct pmu_event *event)
+bool pk_needs_slots(const struct pmu_event *event)
 {
     const struct perf_event_attr *attr = &event->attr.perf;
     return attr->type == PERF_TYPE_RAW && (attr->config & 0xfffff8ff) == 0x8000 && !attr->config1 &&
@@ -147,7 +147,7 @@ static int lead_fractions(struct pmu_events *events, size_t first, bool *is_led,
     bool *is_taken = is_led + (end - first);
     for (size_t i = first; i < end; i++) {
         size_t group = events->members.items[i].group;
-        if (!is_fraction(&events->members.items[i].event) || is_led[group - first])
+        if (!pk_needs_slots(&events->members.items[i].event) || is_led[group - first])
             continue;
         size_t *home = &homes[filter_of(&events->members.items[i].event)];
         if (*home == (size_t)NO_GROUP) {
@@ -171,7 +171,7 @@ static int compare_members(const void *left, const void *right)
 int pk_settle_groups(struct pmu_events *events, size_t first, struct pmu_error *error)
 {
     size_t scanned = first;
-    while (scanned < events->members.count && !is_fraction(&events->members.items[scanned].event))
+    while (scanned < events->members.count && !pk_needs_slots(&events->members.items[scanned].event))
         scanned++;
     if (scanned < events->members.count) {
         bool *marks = pk_arena_new(&events->arena, bool, 2 * (events->members.count - first));

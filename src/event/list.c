@@ -1,5 +1,7 @@
 #include "event/list.h"
 
+#include "event/encode.h"
+
 #include <stdlib.h>
 
 int pmu_events_new(struct pmu_machine *machine, struct pmu_events **events, struct pmu_error *error)
@@ -11,12 +13,16 @@ int pmu_events_new(struct pmu_machine *machine, struct pmu_events **events, stru
     return 0;
 }
 
-void pmu_events_free(struct pmu_events *events)
+static void release(struct pmu_events *events)
 {
-    if (!events)
-        return;
     free(events->members.items);
     pk_arena_free(&events->arena);
+}
+
+void pmu_events_free(struct pmu_events *events)
+{
+    if (events)
+        release(events);
     free(events);
 }
 
@@ -156,5 +162,33 @@ int pmu_events_add(struct pmu_events *events, const char *spec, struct pmu_error
         events->members.count = count;
         events->next_item = next_item;
     }
+    return status;
+}
+
+static int take_attr(const struct pmu_event *event, const char *spec, union pmu_attr *attr,
+                     struct pmu_error *error)
+{
+    if (event->flags & (PMU_EVENT_NO_TYPE | PMU_EVENT_NO_LAYOUT))
+        return pk_fail(error, PMU_ERR_UNSUPPORTED, "only the kernel on such a machine knows the attr of %s",
+                       spec);
+    *attr = event->attr;
+    return 0;
+}
+
+int pmu_encode(struct pmu_machine *machine, const char *spec, union pmu_attr *attr, struct pmu_error *error)
+{
+    struct pmu_event event;
+    if (pk_encode_plain_name(machine, spec, &event) && !pk_needs_slots(&event))
+        return take_attr(&event, spec, attr, error);
+    struct pmu_events events = {.machine = machine};
+    int status = pmu_events_add(&events, spec, error);
+    if (status == 0 && events.members.count == 1) {
+        status = take_attr(&events.members.items[0].event, spec, attr, error);
+    } else if (status == 0) {
+        status =
+            pk_fail(error, PMU_ERR_ARGUMENT, "%s is %zu events on this machine", spec, events.members.count);
+        pk_error_hint(error, "name one PMU, or get them all from pmu_events_add");
+    }
+    release(&events);
     return status;
 }

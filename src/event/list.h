@@ -38,6 +38,9 @@ int pk_resolve(struct pmu_events *events, const struct pk_scanner *scanner,
 /* Makes the members from `first` on one group for each PMU, since the kernel takes no group across PMUs. */
 void pk_group_by_device(struct pmu_events *events, size_t first);
 
+/* Whether the event is one of Intel's top-down fractions, which count only under `slots`. */
+bool pk_needs_slots(const struct pmu_event *event);
+
 /* Gives top-down events from `first` on their leader, puts groups together, and sets each event's leader. */
 int pk_settle_groups(struct pmu_events *events, size_t first, struct pmu_error *error);
 

@@ -8,4 +8,5 @@ library_sources += files(
   'resolve.c',
   'suggest.c',
   'syntax.c',
+  'typed_terms.c',
 )

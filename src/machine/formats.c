@@ -11,7 +11,8 @@ static int list_formats(void *object, struct pmu_error *error)
     struct pk_names names;
     PK_TRY(pk_device_list_folder(device, "format", &names, error));
     device->format_files = pk_arena_new(&device->machine->arena, struct pk_format_file, names.count);
-    if (!device->format_files)
+    device->known_terms = pk_arena_new(&device->machine->arena, struct pk_known_term, PK_KNOWN_TERMS);
+    if (!device->format_files || !device->known_terms)
         return pk_fail_memory(error);
     for (size_t i = 0; i < names.count; i++) {
         device->format_files[i].device = device;
@@ -26,7 +27,8 @@ int pk_device_list_formats(struct pmu_device *device, struct pmu_error *error)
     return pk_once(device->machine, &device->formats_listed, list_formats, device, error);
 }
 
-int pk_config_word(struct pk_span name)
+/* 0 for "config", 1 for "config1"…, and -1 for other names. */
+static int config_word(struct pk_span name)
 {
     const size_t stem = strlen("config");
     if (name.length < stem || name.length > stem + 1 ||
@@ -42,7 +44,7 @@ static bool parse_format(const char *text, struct pmu_format *format)
 {
     struct pk_span rest = pk_span_of(text), field;
     pk_span_split(&rest, ':', &field);
-    int word = pk_config_word(pk_span_trim(field));
+    int word = config_word(pk_span_trim(field));
     format->word = (unsigned)word;
     format->mask = 0;
     for (uint64_t first, last; word >= 0 && pk_span_split(&rest, ',', &field);) {
@@ -65,19 +67,53 @@ static int load_format(void *object, struct pmu_error *error)
     return pk_device_bad_file(file->device, path, found ? text : "", "a layout such as config:0-7", error);
 }
 
-int pk_device_format(struct pmu_device *device, struct pk_span name, const struct pmu_format **format,
-                     struct pmu_error *error)
+static struct pk_meaning field_meaning(unsigned word, uint64_t mask)
 {
+    return (struct pk_meaning){PK_TERM_FIELD, word, mask, UINT64_MAX >> (64 - __builtin_popcountll(mask))};
+}
+
+int pk_term_meaning(struct pmu_device *device, struct pk_span name, struct pk_meaning *meaning,
+                    struct pmu_error *error)
+{
+    *meaning = (struct pk_meaning){.kind = pk_span_is(name, "period") ? PK_TERM_PERIOD : PK_TERM_UNKNOWN};
+    if (pk_span_is(name, "legacy-hardware-config"))
+        *meaning = (struct pk_meaning){.kind = PK_TERM_LEGACY, .word = PERF_TYPE_HARDWARE};
+    else if (pk_span_is(name, "legacy-cache-config"))
+        *meaning = (struct pk_meaning){.kind = PK_TERM_LEGACY, .word = PERF_TYPE_HW_CACHE};
+    else if (config_word(name) >= 0)
+        *meaning = field_meaning((unsigned)config_word(name), UINT64_MAX);
+    if (meaning->kind != PK_TERM_UNKNOWN || !device)
+        return 0;
     PK_TRY(pk_device_list_formats(device, error));
-    *format = NULL;
-    int first = name.length ? name.text[0] | 0x20 : 0;
     for (size_t i = 0; i < device->format_count; i++) {
         struct pk_format_file *file = &device->format_files[i];
-        if ((file->format.name[0] | 0x20) == first && pk_span_is(name, file->format.name)) {
-            *format = &file->format;
-            return pk_once(device->machine, &file->loaded, load_format, file, error);
+        if (!pk_span_is(name, file->format.name))
+            continue;
+        PK_TRY(pk_once(device->machine, &file->loaded, load_format, file, error));
+        *meaning = field_meaning(file->format.word, file->format.mask);
+        break;
+    }
+    return 0;
+}
+
+int pk_learn_term(struct pmu_device *device, const char *name, struct pk_meaning *meaning,
+                  struct pmu_error *error)
+{
+    PK_TRY(pk_term_meaning(device, pk_span_of(name), meaning, error));
+    if (!atomic_load_explicit(&device->formats_listed, memory_order_acquire) || !device->known_terms)
+        return 0;
+    pthread_mutex_lock(&device->machine->lock);
+    for (size_t i = 0; i < PK_KNOWN_TERMS; i++) {
+        struct pk_known_term *known = &device->known_terms[(pk_known_term_slot(name) + i) % PK_KNOWN_TERMS];
+        if (known->name == name)
+            break;
+        if (!known->name) {
+            known->meaning = *meaning;
+            atomic_store_explicit(&known->name, name, memory_order_release);
+            break;
         }
     }
+    pthread_mutex_unlock(&device->machine->lock);
     return 0;
 }
 

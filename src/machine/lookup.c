@@ -122,6 +122,7 @@ struct search {
     pmu_entry_visitor *visit;
     void *context;
     struct pmu_error *error;
+    bool has_dot; /* as most vendor names do, and no driver's alias or software event */
     size_t found;
     struct pmu_entry absent; /* the first entry that has no PMU here */
     uint64_t *served;        /* by PMU index */
@@ -147,7 +148,8 @@ static int offer_record(struct search *search, struct pk_binding *binding,
         struct pmu_entry entry = pk_entry_of_record(&binding->table, record);
         if (is_withheld(devices->items[i], &search->key) || !claim(search, devices->items[i]))
             continue;
-        PK_TRY(pk_correct(&entry, &search->key, devices->items[i], search->error));
+        if (search->machine->corrections.count)
+            PK_TRY(pk_correct(&entry, &search->key, devices->items[i], search->error));
         PK_TRY(search->visit(&entry, devices->items[i], search->context));
     }
     return 0;
@@ -185,8 +187,7 @@ static int search_everywhere(struct search *search)
     struct pmu_machine *machine = search->machine;
     struct pk_span name = search->key.name;
     PK_TRY(search_tables(search, &machine->own));
-    /* No driver's alias has a dot, so most vendor names need no look at sysfs. */
-    if (search->found && memchr(name.text, '.', name.length))
+    if (search->found && search->has_dot)
         return 0;
     PK_TRY(search_aliases(search));
     PK_TRY(search_tables(search, &machine->common));
@@ -221,7 +222,8 @@ int pk_find_event(struct pmu_machine *machine, struct pk_span name, pmu_entry_vi
     uint64_t served[PK_MAX_DEVICES / 64];
     struct search search = {machine, pk_key_of(name), visit, context, error, .served = served};
     struct pmu_entry entry;
-    struct pmu_device *device = find_software_event(machine, &search.key, &entry);
+    search.has_dot = memchr(name.text, '.', name.length) != NULL;
+    struct pmu_device *device = search.has_dot ? NULL : find_software_event(machine, &search.key, &entry);
     if (device && !is_withheld(device, &search.key))
         return visit(&entry, device, context);
     PK_TRY(pk_machine_ready(machine, error));

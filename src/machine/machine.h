@@ -48,6 +48,28 @@ struct pk_format_file {
     struct pmu_format format;
 };
 
+/* What a term's name means on a PMU. */
+struct pk_meaning {
+    enum {
+        PK_TERM_UNKNOWN,
+        PK_TERM_FIELD,
+        PK_TERM_PERIOD,
+        PK_TERM_LEGACY
+    } kind;
+    unsigned word;          /* of a field; for a legacy code, the attr's type */
+    uint64_t mask, largest; /* of a field; 0 otherwise */
+};
+
+/* A catalog stores each term's name once, so its address is a key that needs no comparing. */
+enum {
+    PK_KNOWN_TERM_BITS = 5,
+    PK_KNOWN_TERMS = 1 << PK_KNOWN_TERM_BITS
+};
+struct pk_known_term {
+    _Atomic(const char *) name;
+    struct pk_meaning meaning;
+};
+
 struct pk_alias_file {
     atomic_bool loaded;
     struct pmu_device *device;
@@ -74,7 +96,8 @@ struct pmu_device {
     struct pk_format_file *format_files;
     struct pmu_format *formats;
     size_t format_count;
-    struct pk_alias_file *aliases; /* in pk_compare_names order */
+    struct pk_known_term *known_terms; /* once the formats are listed; NULL where there can be none */
+    struct pk_alias_file *aliases;     /* in pk_compare_names order */
     size_t alias_count;
     struct pk_fact_source *fact_sources;
     size_t fact_source_count;
@@ -212,14 +235,38 @@ int pk_device_second_name(struct pmu_device *device, const char **name, struct p
 
 /* ---- formats.c ---- */
 
-/* 0 for "config", 1 for "config1"…, and -1 for other names. */
-int pk_config_word(struct pk_span name);
-
 int pk_device_list_formats(struct pmu_device *device, struct pmu_error *error);
 
-/* `*format` is NULL where the PMU has no such term. */
-int pk_device_format(struct pmu_device *device, struct pk_span name, const struct pmu_format **format,
-                     struct pmu_error *error);
+/* `device` may be NULL, for the terms that need none. */
+int pk_term_meaning(struct pmu_device *device, struct pk_span name, struct pk_meaning *meaning,
+                    struct pmu_error *error);
+
+int pk_learn_term(struct pmu_device *device, const char *name, struct pk_meaning *meaning,
+                  struct pmu_error *error);
+
+static inline size_t pk_known_term_slot(const char *name)
+{
+    return (uint32_t)(uintptr_t)name * 0x9e3779b1U >> (32 - PK_KNOWN_TERM_BITS);
+}
+
+/* pk_term_meaning for a name in one of the machine's catalogs, which is remembered. */
+static inline int pk_table_term_meaning(struct pmu_device *device, const char *name,
+                                        struct pk_meaning *meaning, struct pmu_error *error)
+{
+    bool is_listed = atomic_load_explicit(&device->formats_listed, memory_order_acquire);
+    for (size_t i = 0; is_listed && device->known_terms && i < PK_KNOWN_TERMS; i++) {
+        const struct pk_known_term *known =
+            &device->known_terms[(pk_known_term_slot(name) + i) % PK_KNOWN_TERMS];
+        const char *key = atomic_load_explicit(&known->name, memory_order_acquire);
+        if (!key)
+            break;
+        if (key == name) {
+            *meaning = known->meaning;
+            return 0;
+        }
+    }
+    return pk_learn_term(device, name, meaning, error);
+}
 
 /* ---- aliases.c ---- */
 
