@@ -76,7 +76,7 @@ libraries = {
 }
 
 json_c = dependency('json-c', required: get_option('import'))
-if json_c.found() and import_sources.length() > 0
+if json_c.found()
   libraries += {
     'pmukit-import': {
       'sources': [import_sources, catalog_writer_sources],
@@ -193,14 +193,14 @@ if linux_source == ''
     'No Linux source in /usr/src, so there is no vendor catalog and only built-in and sysfs events have names.',
     'Install linux-source, or set -Dlinux_source to a kernel tree or tarball.',
   )
-elif linux_source != 'none' and is_variable('catalog_generator')
+elif linux_source != 'none'
   linux_source = meson.global_source_root() / fs.expanduser(linux_source)
   assert(fs.exists(linux_source), 'linux_source: there is no ' + linux_source)
   vendor_catalog = custom_target(
     'vendor-catalog',
     output: ['pmukit-vendor.cat', 'pmukit-vendor.LICENSE'],
     depfile: 'pmukit-vendor.d',
-    command: [find_program('scripts/vendor-catalog'), linux_source, '@OUTPUT@', '@DEPFILE@', get_variable('catalog_generator')],
+    command: [find_program('scripts/vendor-catalog'), linux_source, '@OUTPUT@', '@DEPFILE@', catalog_generator],
     install: true,
     install_dir: catalog_dir,
   )
