@@ -3,6 +3,7 @@
 #define CLI_CLI_H
 
 #include <getopt.h>
+#include <limits.h>
 #include <pmukit.h>
 
 enum {
@@ -75,6 +76,13 @@ enum {
 
 /* Takes one of the options above into a zeroed struct. Returns false for any other. */
 bool cli_machine_option(struct pmu_machine_options *options, int option, const char *argument);
+
+struct cli_catalog_paths {
+    char folder[PATH_MAX], vendor[PATH_MAX];
+};
+
+/* Points the options at the user's catalogs, whose paths it keeps in `paths`. */
+void cli_add_catalogs(struct pmu_machine_options *options, struct cli_catalog_paths *paths);
 
 /* Opens the machine with the user's catalogs. Reports a failure, and returns its exit status or 0. */
 int cli_open_machine(const struct pmu_machine_options *options, struct pmu_machine **machine);

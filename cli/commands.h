@@ -4,6 +4,7 @@
 
 #include "cli.h"
 
+cli_run cli_compile;
 cli_run cli_encode;
 
 #endif

@@ -28,6 +28,15 @@ bool cli_user_catalog_folder(char *path, size_t size)
     return home && home[0] && (size_t)snprintf(path, size, "%s/.local/share/pmukit", home) < size;
 }
 
+void cli_add_catalogs(struct pmu_machine_options *options, struct cli_catalog_paths *paths)
+{
+    options->size = sizeof *options;
+    if (!options->catalog && cli_user_catalog_folder(paths->folder, sizeof paths->folder))
+        options->catalog_folder = paths->folder;
+    if (!options->catalog && cli_beside_program("pmukit-vendor.cat", paths->vendor, sizeof paths->vendor))
+        options->vendor_catalog = paths->vendor;
+}
+
 int cli_open_machine(const struct pmu_machine_options *options, struct pmu_machine **machine)
 {
     if (options->snapshot && options->cpu) {
@@ -35,12 +44,8 @@ int cli_open_machine(const struct pmu_machine_options *options, struct pmu_machi
         return CLI_USAGE;
     }
     struct pmu_machine_options completed = *options;
-    char folder[PATH_MAX], vendor[PATH_MAX];
-    completed.size = sizeof completed;
-    if (!options->catalog && cli_user_catalog_folder(folder, sizeof folder))
-        completed.catalog_folder = folder;
-    if (!options->catalog && cli_beside_program("pmukit-vendor.cat", vendor, sizeof vendor))
-        completed.vendor_catalog = vendor;
+    struct cli_catalog_paths paths;
+    cli_add_catalogs(&completed, &paths);
     struct pmu_error error;
     return pmu_machine_open(&completed, machine, &error) == 0 ? 0 : cli_report(&error, NULL);
 }

@@ -21,6 +21,11 @@ pmu_sources = files(
   'main.c',
 )
 
+pmu_import_sources += files(
+  'compile.c',
+  'import_main.c',
+)
+
 cli_include = include_directories('.')
 cli_common = static_library(
   'cli-common',

@@ -15,7 +15,7 @@
 PMU_BEGIN_DECLS
 
 enum pmu_finding_kind {
-    PMU_FINDING_LEFT_OUT, /* not a fault: part of a source that cannot be used. Reported without `check`. */
+    PMU_FINDING_NOTE,          /* no fault, such as a part that is left out; reported without `check` too */
     PMU_FINDING_UNKNOWN_KEY,   /* with the nearest known one */
     PMU_FINDING_DUPLICATE,     /* a second entry of one name, which is ignored */
     PMU_FINDING_BAD_ENTRY,     /* one with no name, or a name that cannot be typed */
@@ -53,7 +53,7 @@ struct pmu_compiled {
     const void *bytes; /* the catalog: save it, or pass it as pmu_machine_options.embedded */
     size_t size;
     size_t cpus, events, metrics;
-    size_t faults; /* findings other than PMU_FINDING_LEFT_OUT */
+    size_t faults; /* findings other than PMU_FINDING_NOTE */
 };
 
 /* Where sources describe the same event of a CPU, the earlier one wins. `options` may be NULL. */

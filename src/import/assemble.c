@@ -124,8 +124,11 @@ static int store_item(struct pk_assembly *assembly, const struct pk_input *input
     if (assembly->stored[input->table] == not_stored)
         return 0;
     int status = pk_builder_add_entry(assembly->builder, assembly->stored[input->table], &draft, error);
-    if (status == PK_DUPLICATE)
-        pk_job_report(job, PMU_FINDING_DUPLICATE, input->path, item->line,
+    item->is_duplicate = status == PK_DUPLICATE;
+    /* Linux's own files repeat metrics. */
+    bool is_noted = !job->options.check && !(draft.flags & PMU_ENTRY_METRIC);
+    if (item->is_duplicate)
+        pk_job_report(job, is_noted ? PMU_FINDING_NOTE : PMU_FINDING_DUPLICATE, input->path, item->line,
                       "duplicate name %s: only its first definition counts", draft.text[PMU_TEXT_NAME]);
     else if (!job->tables.items[input->table].is_standard)
         ++*(draft.flags & PMU_ENTRY_METRIC ? &job->result.metrics : &job->result.events);

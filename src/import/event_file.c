@@ -107,29 +107,6 @@ static int find_pmu(struct reading *reading, const struct pk_fields *fields, con
     return 0;
 }
 
-static int text_of(const char *key, struct json_object *value, struct pk_span *text, struct pmu_error *error)
-{
-    *text = (struct pk_span){0};
-    enum json_type type = json_object_get_type(value);
-    if (type == json_type_null)
-        return 0;
-    if (type == json_type_object || type == json_type_array)
-        return pk_fail(error, PMU_ERR_FORMAT, "\"%s\" must be a string or a number", key);
-    /* json-c gives its largest number for any that is larger. */
-    if (type == json_type_int && json_object_get_uint64(value) == UINT64_MAX)
-        return pk_fail(error, PMU_ERR_RANGE, "\"%s\" is too large for a JSON number; write it in quotes",
-                       key);
-    const char *string = json_object_get_string(value);
-    if (!string)
-        return pk_fail_memory(error);
-    struct pk_span whole = pk_span_of(string), trimmed = pk_span_trim(whole);
-    if (type == json_type_string && whole.length != (size_t)json_object_get_string_len(value))
-        return pk_fail(error, PMU_ERR_FORMAT, "\"%s\" has a \\u0000 in it", key);
-    if (trimmed.length)
-        *text = trimmed;
-    return 0;
-}
-
 static int add_fact(struct pk_input *input, const char *pmu, const char *prefix, const char *key,
                     struct pk_span value, struct pmu_error *error)
 {
@@ -154,7 +131,7 @@ static int add_facts(const struct pk_fields *fields, const char *pmu, struct jso
     json_object_object_foreach(facts, key, value)
     {
         struct pk_span text;
-        PK_TRY(text_of(key, value, &text, error));
+        PK_TRY(pk_json_text(key, value, &text, error));
         PK_TRY(add_fact(fields->input, pmu, "", key, text, error));
     }
     return 0;
@@ -200,7 +177,7 @@ static int collect_fields(struct pk_fields *fields, struct json_object *entry, s
         else if (key == PK_KEY_FACTS)
             *facts = value;
         else
-            PK_TRY(text_of(name, value, &fields->value[key], error));
+            PK_TRY(pk_json_text(name, value, &fields->value[key], error));
     }
     return 0;
 }
@@ -313,7 +290,7 @@ static int add_entry(struct reading *reading, struct pk_fields *fields, struct j
         return add_event(fields, item, error);
     if (is_metric || fields->input->facts.count > fact_count)
         return 0;
-    return pk_input_report(fields->input, fields->input->check ? PMU_FINDING_BAD_ENTRY : PMU_FINDING_LEFT_OUT,
+    return pk_input_report(fields->input, fields->input->check ? PMU_FINDING_BAD_ENTRY : PMU_FINDING_NOTE,
                            fields->line, error,
                            "an entry with no \"EventName\" or \"MetricName\" is left out");
 }
@@ -323,7 +300,7 @@ static int visit_member(const struct reading *reading, const char *key, struct j
 {
     struct pk_span description;
     if (reading->is_metric_groups) {
-        PK_TRY(text_of(key, value, &description, error));
+        PK_TRY(pk_json_text(key, value, &description, error));
         return add_fact(reading->input, NULL, "group", key, description, error);
     }
     if (pk_compare_names(key, "Header") == 0)

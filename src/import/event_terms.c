@@ -161,7 +161,7 @@ static int add_extra_register(const struct pk_fields *fields, const char *name, 
             return 0;
         }
     }
-    PK_TRY(pk_input_report(fields->input, PMU_FINDING_LEFT_OUT, fields->line, error,
+    PK_TRY(pk_input_report(fields->input, PMU_FINDING_NOTE, fields->line, error,
                            "%s is left out: no known term sets its register %#" PRIx64, name, index));
     return PK_LEAVE_OUT;
 }

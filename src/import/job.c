@@ -46,9 +46,9 @@ int pk_job_add_row(struct pk_job *job, struct pk_job_row row, struct pmu_error *
 void pk_job_report(struct pk_job *job, enum pmu_finding_kind kind, const char *file, unsigned line,
                    const char *format, ...)
 {
-    if (kind != PMU_FINDING_LEFT_OUT && !job->options.check)
+    if (kind != PMU_FINDING_NOTE && !job->options.check)
         return;
-    job->result.faults += kind != PMU_FINDING_LEFT_OUT;
+    job->result.faults += kind != PMU_FINDING_NOTE;
     if (!job->options.report)
         return;
     char message[MAX_MESSAGE];
@@ -96,7 +96,7 @@ int pk_input_add(struct pk_input *input, const struct pk_item *item, struct pmu_
 int pk_input_report(struct pk_input *input, enum pmu_finding_kind kind, unsigned line,
                     struct pmu_error *error, const char *format, ...)
 {
-    if (kind != PMU_FINDING_LEFT_OUT && !input->check)
+    if (kind != PMU_FINDING_NOTE && !input->check)
         return 0;
     char message[MAX_MESSAGE];
     va_list arguments;

@@ -19,6 +19,7 @@ struct pk_item {
     const char *reference; /* the standard entry that gives whatever this one lacks */
     const struct pmu_term *terms;
     unsigned term_count, flags, line;
+    bool is_duplicate;
 };
 
 struct pk_fact {

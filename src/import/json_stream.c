@@ -158,3 +158,26 @@ int pk_json_stream(struct pk_input *input, pk_json_visitor *visit, void *context
     json_tokener_free(stream.tokener);
     return status;
 }
+
+int pk_json_text(const char *key, struct json_object *value, struct pk_span *text, struct pmu_error *error)
+{
+    *text = (struct pk_span){0};
+    enum json_type type = json_object_get_type(value);
+    if (type == json_type_null)
+        return 0;
+    if (type == json_type_object || type == json_type_array)
+        return pk_fail(error, PMU_ERR_FORMAT, "\"%s\" must be a string or a number", key);
+    /* json-c gives its largest number for any that is larger. */
+    if (type == json_type_int && json_object_get_uint64(value) == UINT64_MAX)
+        return pk_fail(error, PMU_ERR_RANGE, "\"%s\" is too large for a JSON number; write it in quotes",
+                       key);
+    const char *string = json_object_get_string(value);
+    if (!string)
+        return pk_fail_memory(error);
+    struct pk_span whole = pk_span_of(string), trimmed = pk_span_trim(whole);
+    if (type == json_type_string && whole.length != (size_t)json_object_get_string_len(value))
+        return pk_fail(error, PMU_ERR_FORMAT, "\"%s\" has a \\u0000 in it", key);
+    if (trimmed.length)
+        *text = trimmed;
+    return 0;
+}

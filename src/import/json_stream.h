@@ -14,4 +14,7 @@ typedef int pk_json_visitor(void *context, const char *key, struct json_object *
  */
 int pk_json_stream(struct pk_input *input, pk_json_visitor *visit, void *context, struct pmu_error *error);
 
+/* Gets a string, number or boolean as trimmed text, which is NULL for null and for "". */
+int pk_json_text(const char *key, struct json_object *value, struct pk_span *text, struct pmu_error *error);
+
 #endif

@@ -38,20 +38,24 @@ static const char *topic_of(struct pk_arena *arena, const char *path)
     return topic;
 }
 
-int pk_plan_linux_file(struct pk_job *job, const char *path, const char *pmu, struct pmu_error *error)
+int pk_plan_linux_file(struct pk_job *job, struct pk_input input, struct pmu_error *error)
 {
-    struct pk_input input = {.path = path, .read = pk_read_linux_events, .pmu = pmu};
-    input.topic = path ? topic_of(&job->arena, path) : NULL;
-    return input.topic ? pk_job_add_input(job, input, error) : pk_fail_memory(error);
+    input.read = pk_read_linux_events;
+    input.topic = input.path ? topic_of(&job->arena, input.path) : NULL;
+    if (input.topic)
+        return pk_job_add_input(job, input, error);
+    pk_input_clear(&input);
+    return pk_fail_memory(error);
 }
 
-int pk_plan_linux_folder(struct pk_job *job, const char *path, const char *pmu, struct pmu_error *error)
+static int plan_files(struct pk_job *job, const char *path, struct pmu_error *error)
 {
     struct pk_names names;
     PK_TRY(pk_list_folder(AT_FDCWD, path, &job->arena, &names, error));
     for (size_t i = 0; i < names.count; i++)
         if (is_json(names.items[i]))
-            PK_TRY(pk_plan_linux_file(job, pk_path_join(&job->arena, path, names.items[i]), pmu, error));
+            PK_TRY(pk_plan_linux_file(
+                job, (struct pk_input){.path = pk_path_join(&job->arena, path, names.items[i])}, error));
     return 0;
 }
 
@@ -66,7 +70,7 @@ static int plan_optional_table(struct pk_job *job, const char *path, const char 
     size_t inputs = job->inputs.count;
     PK_TRY(pk_job_add_table(job, name, architecture, kind, error));
     job->tables.items[job->tables.count - 1].is_standard = kind == PK_TABLE_CPU;
-    PK_TRY(pk_plan_linux_folder(job, path, NULL, error));
+    PK_TRY(plan_files(job, path, error));
     job->tables.count -= job->inputs.count == inputs;
     return 0;
 }
@@ -148,7 +152,7 @@ static int plan_cpus(struct pk_job *job, const struct folders *folders, const st
                            row->line, row->target, row->pattern);
         if (!folder->table_plus_one) {
             PK_TRY(pk_job_add_table(job, basename(folder->path), architecture, PK_TABLE_CPU, error));
-            PK_TRY(pk_plan_linux_folder(job, folder->path, NULL, error));
+            PK_TRY(plan_files(job, folder->path, error));
             folder->table_plus_one = job->tables.count;
         }
         struct pk_job_row planned = {row->pattern, folder->table_plus_one - 1, mapfile->path, row->line};
@@ -170,7 +174,7 @@ static int plan_folders(struct pk_job *job, const char *path, const struct pk_ma
         const struct folder *folder = &folders->all.items[i];
         PK_TRY(pk_plan_linux_system(job, folder->path, architecture, error));
         if (i && folder->has_events && !folder->table_plus_one)
-            pk_job_report(job, job->options.check ? PMU_FINDING_UNUSED_FOLDER : PMU_FINDING_LEFT_OUT,
+            pk_job_report(job, job->options.check ? PMU_FINDING_UNUSED_FOLDER : PMU_FINDING_NOTE,
                           folder->path, 0, "left out: no row of mapfile.csv names this folder");
     }
     return 0;

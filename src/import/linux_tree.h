@@ -12,9 +12,8 @@ int pk_plan_linux_tree(struct pk_job *job, const char *path, struct pmu_error *e
 int pk_plan_linux_architecture(struct pk_job *job, const char *path, const struct pk_mapfile *mapfile,
                                struct pmu_error *error);
 
-/* Adds one JSON file, or those of a folder, to the last table. `pmu` may be NULL. */
-int pk_plan_linux_file(struct pk_job *job, const char *path, const char *pmu, struct pmu_error *error);
-int pk_plan_linux_folder(struct pk_job *job, const char *path, const char *pmu, struct pmu_error *error);
+/* Adds a JSON file to the last table. */
+int pk_plan_linux_file(struct pk_job *job, struct pk_input input, struct pmu_error *error);
 
 /* Adds the table of a CPU folder's sys/, if it has one. */
 int pk_plan_linux_system(struct pk_job *job, const char *path, const char *architecture,

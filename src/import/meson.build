@@ -27,3 +27,14 @@ catalog_generator = executable(
 )
 
 import_sources += linux_importer_sources
+import_sources += files(
+  'arm.c',
+  'check.c',
+  'compile.c',
+  'installed.c',
+  'intel.c',
+  'intel_events.c',
+  'platform_list.c',
+  'select.c',
+  'source.c',
+)
