@@ -61,7 +61,7 @@ subdir('src/event')
 
 # subdir('src/plan')
 
-# subdir('src/count')
+subdir('src/count')
 
 # subdir('src/mem')
 

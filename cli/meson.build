@@ -14,6 +14,7 @@ cli_common_sources = files(
   'specs.c',
   'table.c',
   'terminal.c',
+  'workload.c',
 )
 
 pmu_sources = files(

@@ -7,6 +7,7 @@
 #ifndef PMUKIT_H
 #define PMUKIT_H
 
+#include <pmukit/count.h>
 #include <pmukit/cpus.h>
 #include <pmukit/entry.h>
 #include <pmukit/error.h>

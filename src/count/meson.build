@@ -1,0 +1,1 @@
+library_sources += files('access.c', 'diagnose.c', 'syscall.c', 'user_read.c')
