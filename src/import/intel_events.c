@@ -115,6 +115,18 @@ static int adjust_occupancy(struct pk_fields *fields, struct pmu_error *error)
     return 0;
 }
 
+/* UMaskExt is the control register from bit 32 up. An I/O stack has its port and class masks there. */
+static int adjust_io_masks(struct pk_fields *fields, struct pmu_error *error)
+{
+    uint64_t high, ports, classes;
+    PK_TRY(pk_field_number(fields, PK_KEY_UMASK_EXT, &high, error));
+    PK_TRY(pk_field_number(fields, PK_KEY_PORT_MASK, &ports, error));
+    PK_TRY(pk_field_number(fields, PK_KEY_FC_MASK, &classes, error));
+    PK_TRY(set_value(fields, PK_KEY_UMASK_EXT, error, "%" PRIu64, high & 0xf));
+    PK_TRY(set_value(fields, PK_KEY_PORT_MASK, error, "%" PRIu64, ports | (high >> 4 & 0xfff)));
+    return set_value(fields, PK_KEY_FC_MASK, error, "%" PRIu64, classes | high >> 16);
+}
+
 static int adjust_uncore(struct pk_fields *fields, const char *name, struct pmu_error *error)
 {
     fields->topic = "uncore";
@@ -123,6 +135,8 @@ static int adjust_uncore(struct pk_fields *fields, const char *name, struct pmu_
         return adjust_free_running(fields, name, error);
     if (has_value(fields, PK_KEY_COUNTER, "FIXED"))
         adjust_fixed(fields);
+    if (has_value(fields, PK_KEY_UNIT, "IIO"))
+        return adjust_io_masks(fields, error);
     if (has_value(fields, PK_KEY_UNIT, "PCU"))
         return adjust_occupancy(fields, error);
     if (has_value(fields, PK_KEY_FILTER, "Filter1") && fields->value[PK_KEY_FILTER_VALUE].text)
