@@ -84,6 +84,16 @@ struct cli_catalog_paths {
 /* Points the options at the user's catalogs, whose paths it keeps in `paths`. */
 void cli_add_catalogs(struct pmu_machine_options *options, struct cli_catalog_paths *paths);
 
+/* The options of a command that has the machine's, --json, --help and at most one flag of its own. */
+struct cli_plain_options {
+    struct pmu_machine_options machine;
+    bool json, has_flag;
+};
+
+/* `flag` may be NULL. Returns false, with the exit status, if the command has nothing more to do. */
+bool cli_parse_plain_options(int argc, char **argv, const char *help, const char *flag,
+                             struct cli_plain_options *options, int *status);
+
 /* Opens the machine with the user's catalogs. Reports a failure, and returns its exit status or 0. */
 int cli_open_machine(const struct pmu_machine_options *options, struct pmu_machine **machine);
 

@@ -5,6 +5,11 @@
 #include "cli.h"
 
 cli_run cli_compile;
+cli_run cli_cpus;
+cli_run cli_decode;
 cli_run cli_encode;
+cli_run cli_list;
+cli_run cli_show;
+cli_run cli_snapshot;
 
 #endif

@@ -20,6 +20,30 @@ bool cli_machine_option(struct pmu_machine_options *options, int option, const c
     }
 }
 
+bool cli_parse_plain_options(int argc, char **argv, const char *help, const char *flag,
+                             struct cli_plain_options *options, int *status)
+{
+    const struct option known[] = {
+        CLI_MACHINE_OPTIONS,
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {flag, no_argument, NULL, CLI_OPTION_OWN},
+        {0},
+    };
+    *options = (struct cli_plain_options){0};
+    for (int option; (option = getopt_long(argc, argv, ":jh", known, NULL)) != -1;) {
+        if (option == 'j') {
+            options->json = true;
+        } else if (option == CLI_OPTION_OWN) {
+            options->has_flag = true;
+        } else if (!cli_machine_option(&options->machine, option, optarg)) {
+            *status = option == 'h' ? fputs(help, stdout) < 0 : cli_bad_option(argv[0], option, argv);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool cli_user_catalog_folder(char *path, size_t size)
 {
     const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");

@@ -1,10 +1,15 @@
 #include "commands.h"
 
 static const struct cli_command commands[] = {
+    {"list", "List or search events and metrics", cli_list, NULL},
+    {"show", "Show all that is known of an event or metric", cli_show, NULL},
+    {"cpus", "List the CPUs that the catalogs know", cli_cpus, NULL},
     {"encode", "Turn event names into perf_event_attr", cli_encode, NULL},
+    {"decode", "Turn raw codes back into names", cli_decode, NULL},
     {"metrics", "Work out metrics from saved counts", NULL, "pmu-import"},
     {"mem", "Profile memory accesses", NULL, "pmu-mem"},
     {"compile", "Turn vendors' event files into a catalog", NULL, "pmu-import"},
+    {"snapshot", "Save this machine as files", cli_snapshot, NULL},
     {0},
 };
 

@@ -18,8 +18,15 @@ cli_common_sources = files(
 )
 
 pmu_sources = files(
+  'cpus.c',
+  'decode.c',
   'encode.c',
+  'list.c',
   'main.c',
+  'page.c',
+  'platform_list.c',
+  'show.c',
+  'snapshot.c',
 )
 
 pmu_import_sources += files(

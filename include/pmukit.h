@@ -9,10 +9,13 @@
 
 #include <pmukit/count.h>
 #include <pmukit/cpus.h>
+#include <pmukit/decode.h>
 #include <pmukit/entry.h>
 #include <pmukit/error.h>
 #include <pmukit/event.h>
 #include <pmukit/machine.h>
 #include <pmukit/output.h>
+#include <pmukit/search.h>
+#include <pmukit/snapshot.h>
 
 #endif

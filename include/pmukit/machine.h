@@ -61,6 +61,8 @@ struct pmu_known_cpu {
     const char *source;       /* the first catalog that has it */
     size_t events, metrics;   /* in that catalog */
     bool is_this_machine;
+    const char
+        *events_of; /* for a further name, such as "neoverse-v2": the CPU whose tables it uses; or NULL */
 };
 
 /* Returning non-zero from a visitor stops the walk, which then returns that value. */

@@ -138,7 +138,7 @@ static bool parse_s390(const struct pmu_machine *machine, const char *cpuinfo, s
     return true;
 }
 
-static char *read_cpuinfo(const struct pmu_machine *machine)
+char *pk_read_cpuinfo(const struct pmu_machine *machine)
 {
     char *text = machine->kind == PMU_MACHINE_SNAPSHOT ? read_text(machine, "cpuinfo") : NULL;
     return text ? text : read_text(machine, "proc/cpuinfo");
@@ -167,7 +167,7 @@ bool pk_read_core_id(const struct pmu_machine *machine, const struct pmu_cpus *c
     PMU_FOR_EACH_CPU(cpu, cpus)
         if (read_midr(machine, cpu, id))
             return true;
-    char *cpuinfo = read_cpuinfo(machine);
+    char *cpuinfo = pk_read_cpuinfo(machine);
     const char *processor = cpuinfo ? find_processor(cpuinfo, cpus) : NULL;
     struct pk_text text = pk_text_start(id, PK_MAX_CPU_ID);
     bool found = processor && parse_arm(processor, &text);
@@ -195,7 +195,7 @@ static int find_id(void *object, struct pmu_error *error)
     if (read_midr(machine, 0, machine->cpu_id))
         return 0;
     id = pk_text_start(machine->cpu_id, sizeof machine->cpu_id);
-    char *cpuinfo = read_cpuinfo(machine);
+    char *cpuinfo = pk_read_cpuinfo(machine);
     if (cpuinfo && !parse_x86(cpuinfo, &id) && !parse_arm(cpuinfo, &id) && !parse_power(cpuinfo, &id) &&
         !parse_riscv(cpuinfo, &id))
         parse_s390(machine, cpuinfo, &id);

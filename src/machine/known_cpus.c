@@ -1,4 +1,5 @@
 /* The CPUs that the catalogs know, by name. */
+#include "base/nearest.h"
 #include "machine/machine.h"
 
 #include <stdio.h>
@@ -11,8 +12,7 @@ struct known {
 
 typedef int known_visitor(const struct pk_table *table, const char *id, void *context);
 
-/* Built-in tables that only add layouts, counter rules, metrics or memory events do not make a CPU known. */
-static bool names_a_cpu(const struct pk_table *table)
+bool pk_table_names_cpu(const struct pk_table *table)
 {
     if (table->catalog->layer != PMU_LAYER_BUILT_IN)
         return table->record_count > 0;
@@ -56,40 +56,50 @@ enum {
 static int match_name(const struct pk_table *table, const char *id, void *context)
 {
     struct search *search = context;
-    if (!is_same_name(table->name, search->name) || !names_a_cpu(table))
+    if (!is_same_name(table->name, search->name) || !pk_table_names_cpu(table))
         return 0;
     search->id = id;
     return FOUND;
 }
 
-static int search_facts(const struct pk_catalog *catalog, struct search *search, struct pmu_error *error)
+typedef int name_visitor(const char *name, const char *id, void *context);
+
+/* Visits the names that a catalog gives to CPU ids, beside those of its folders. */
+static int each_further_name(const struct pk_catalog *catalog, name_visitor *visit, void *context,
+                             struct pmu_error *error)
 {
     static const char prefix[] = "cpu/";
     for (uint32_t i = 0; i < pk_catalog_count(catalog, PK_SECTION_TABLES); i++) {
         struct pk_table table = {0};
         if (pk_catalog_table_kind(catalog, i) == PK_TABLE_COMMON)
             PK_TRY(pk_catalog_table(catalog, i, &table, error));
-        for (uint32_t unit = 0, count; unit < table.unit_count; unit++) {
-            const struct pk_file_fact *fact = pk_unit_facts(&table, unit, prefix, &count);
-            for (; count--; fact++) {
-                search->id = pk_catalog_string(catalog, fact->value);
-                if (is_same_name(pk_catalog_string(catalog, fact->key) + strlen(prefix), search->name))
-                    return FOUND;
-            }
-        }
+        for (uint32_t unit = 0, count; unit < table.unit_count; unit++)
+            for (const struct pk_file_fact *fact = pk_unit_facts(&table, unit, prefix, &count); count--;
+                 fact++)
+                PK_TRY(visit(pk_catalog_string(catalog, fact->key) + strlen(prefix),
+                             pk_catalog_string(catalog, fact->value), context));
     }
     return 0;
 }
 
-static int search_ids(const struct pk_catalog *catalog, struct search *search, struct pmu_error *error)
+static int match_further_name(const char *name, const char *id, void *context)
 {
-    const struct pk_file_row *row;
-    for (uint32_t cursor = 0; (row = pk_catalog_next_match(catalog, search->name, &cursor));) {
-        struct pk_table table;
-        PK_TRY(pk_catalog_table(catalog, pk_get(row->table), &table, error));
-        search->id = search->name;
-        if (names_a_cpu(&table))
-            return FOUND;
+    struct search *search = context;
+    search->id = id;
+    return is_same_name(name, search->name) ? FOUND : 0;
+}
+
+/* Returns FOUND with the first table that has events or metrics for the id. */
+static int find_table(const struct pmu_machine *machine, const char *id, struct pk_table *table,
+                      struct pmu_error *error)
+{
+    for (size_t i = 0; i < machine->catalogs.count; i++) {
+        const struct pk_file_row *row;
+        for (uint32_t cursor = 0; (row = pk_catalog_next_match(machine->catalogs.items[i], id, &cursor));) {
+            PK_TRY(pk_catalog_table(machine->catalogs.items[i], pk_get(row->table), table, error));
+            if (pk_table_names_cpu(table))
+                return FOUND;
+        }
     }
     return 0;
 }
@@ -98,12 +108,42 @@ static int search_catalogs(const struct pmu_machine *machine, struct search *sea
 {
     bool is_id = pk_cpu_id_parse(search->name).architecture != PK_ARCH_UNKNOWN;
     for (size_t i = 0; !is_id && i < machine->catalogs.count; i++) {
-        PK_TRY(search_facts(machine->catalogs.items[i], search, error));
+        PK_TRY(each_further_name(machine->catalogs.items[i], match_further_name, search, error));
         PK_TRY(each_row(machine->catalogs.items[i], match_name, search, error));
     }
-    for (size_t i = 0; i < machine->catalogs.count; i++)
-        PK_TRY(search_ids(machine->catalogs.items[i], search, error));
+    search->id = search->name;
+    return find_table(machine, search->name, &(struct pk_table){0}, error);
+}
+
+static int offer_name(const char *name, const char *id, void *nearest)
+{
+    (void)id;
+    pk_nearest_offer(nearest, name);
     return 0;
+}
+
+static int offer_table(const struct pk_table *table, const char *id, void *nearest)
+{
+    return pk_table_names_cpu(table) ? offer_name(table->name, id, nearest) : 0;
+}
+
+static int unknown_cpu(const struct pmu_machine *machine, const char *name, struct pmu_error *error)
+{
+    struct pk_nearest nearest;
+    pk_nearest_start(&nearest, pk_span_of(name));
+    for (size_t i = 0; i < machine->catalogs.count; i++) {
+        PK_TRY(each_row(machine->catalogs.items[i], offer_table, &nearest, error));
+        PK_TRY(each_further_name(machine->catalogs.items[i], offer_name, &nearest, error));
+    }
+    char question[sizeof error->hint];
+    struct pk_text text = pk_text_start(question, sizeof question);
+    pk_nearest_ask(&nearest, &text);
+    pk_error_set(error, PMU_ERR_UNKNOWN_CPU, "no catalog knows a CPU called '%.200s'", name);
+    pk_error_hint(error, "%s",
+                  nearest.count
+                      ? question
+                      : "`pmu cpus` lists the CPUs, and `pmu compile --install` adds a vendor's files");
+    return PMU_ERR_UNKNOWN_CPU;
 }
 
 int pk_resolve_cpu(struct pmu_machine *machine, const char *name, char *id, struct pmu_error *error)
@@ -114,11 +154,7 @@ int pk_resolve_cpu(struct pmu_machine *machine, const char *name, char *id, stru
         snprintf(id, PK_MAX_CPU_ID, "%s", search.id);
         return 0;
     }
-    if (status != 0)
-        return status;
-    pk_error_set(error, PMU_ERR_UNKNOWN_CPU, "no catalog knows a CPU called '%.200s'", name);
-    pk_error_hint(error, "`pmu cpus` lists the CPUs, and `pmu compile --install` adds a vendor's files");
-    return PMU_ERR_UNKNOWN_CPU;
+    return status != 0 ? status : unknown_cpu(machine, name, error);
 }
 
 struct census {
@@ -127,16 +163,37 @@ struct census {
     struct pmu_error *error;
 };
 
+static struct pmu_known_cpu cpu_of_table(const struct pk_table *table, const char *id)
+{
+    return (struct pmu_known_cpu){
+        .name = table->name,
+        .architecture = table->architecture,
+        .id = id,
+        .source = table->catalog->source,
+        .events = table->event_count,
+        .metrics = table->record_count - table->event_count - table->correction_count,
+    };
+}
+
+static int count_further_name(const char *name, const char *id, void *context)
+{
+    struct census *census = context;
+    struct pk_table table;
+    int status = find_table(census->machine, id, &table, census->error);
+    if (status != FOUND)
+        return status;
+    struct known known = {cpu_of_table(&table, id), census->known.count};
+    known.cpu.name = name;
+    known.cpu.events_of = table.name;
+    return pk_push(&census->known, known) ? 0 : pk_fail_memory(census->error);
+}
+
 static int count_table(const struct pk_table *table, const char *id, void *context)
 {
     struct census *census = context;
-    if (!names_a_cpu(table))
+    if (!pk_table_names_cpu(table))
         return 0;
-    struct known known = {
-        .cpu = {table->name, table->architecture, id, table->catalog->source, table->event_count,
-                table->record_count - table->event_count - table->correction_count, false},
-        .rank = census->known.count,
-    };
+    struct known known = {cpu_of_table(table, id), census->known.count};
     for (size_t i = 0; i < census->machine->bindings.count; i++) {
         const struct pk_table *bound = &census->machine->bindings.items[i]->table;
         known.cpu.is_this_machine |= bound->catalog == table->catalog && bound->records == table->records &&
@@ -165,6 +222,8 @@ int pmu_machine_each_known_cpu(struct pmu_machine *machine, pmu_cpu_visitor *vis
     int status = pk_machine_ready(machine, error);
     for (size_t i = 0; status == 0 && i < machine->catalogs.count; i++)
         status = each_row(machine->catalogs.items[i], count_table, &census, error);
+    for (size_t i = 0; status == 0 && i < machine->catalogs.count; i++)
+        status = each_further_name(machine->catalogs.items[i], count_further_name, &census, error);
     struct known *known = census.known.items;
     pk_sort(known, census.known.count, sizeof *known, compare_known);
     for (size_t i = 0; status == 0 && i < census.known.count;) {
@@ -175,4 +234,48 @@ int pmu_machine_each_known_cpu(struct pmu_machine *machine, pmu_cpu_visitor *vis
     }
     free(known);
     return status;
+}
+
+struct fleet {
+    struct pmu_machine *parent;
+    struct pmu_error *error;
+};
+
+static int open_model(const struct pmu_known_cpu *cpu, void *context)
+{
+    const struct fleet *fleet = context;
+    struct pk_model model = {.cpu = cpu->name};
+    if (cpu->events_of)
+        return 0;
+    if (!pk_reserve(&fleet->parent->models, 1))
+        return pk_fail_memory(fleet->error);
+    PK_TRY(pmu_machine_open_model(fleet->parent, cpu->name, &model.machine, fleet->error));
+    fleet->parent->models.items[fleet->parent->models.count++] = model;
+    return 0;
+}
+
+static int open_models(void *parent, struct pmu_error *error)
+{
+    pk_close_models(parent); /* those of an attempt that failed */
+    return pmu_machine_each_known_cpu(parent, open_model, &(struct fleet){parent, error}, error);
+}
+
+int pk_machine_models(struct pmu_machine *machine, const struct pk_model **models, size_t *count,
+                      struct pmu_error *error)
+{
+    while (machine->parent)
+        machine = machine->parent;
+    PK_TRY(pk_once(machine, &machine->models_opened, open_models, machine, error));
+    *models = machine->models.items;
+    *count = machine->models.count;
+    return 0;
+}
+
+void pk_close_models(struct pmu_machine *machine)
+{
+    while (machine->models.count)
+        pmu_machine_close(machine->models.items[--machine->models.count].machine);
+    free(machine->models.items);
+    machine->models.items = NULL;
+    machine->models.capacity = 0;
 }

@@ -126,6 +126,7 @@ void pmu_machine_close(struct pmu_machine *machine)
         return;
     if (machine->root >= 0)
         close(machine->root);
+    pk_close_models(machine);
     pk_close_catalogs(machine);
     pk_index_free(&machine->alias_index);
     free(machine->aliases.items);

@@ -13,6 +13,7 @@
 
 #define PK_DEVICES_FOLDER "sys/bus/event_source/devices"
 #define PK_CPUS_FOLDER "sys/devices/system/cpu"
+#define PK_NODES_FOLDER "sys/devices/system/node"
 
 enum {
     PK_MAX_DEVICES = 4096,
@@ -103,6 +104,11 @@ struct pmu_device {
     size_t fact_source_count;
 };
 
+struct pk_model {
+    const char *cpu;
+    struct pmu_machine *machine;
+};
+
 /* PMUs that every machine has, with types that never vary. */
 enum pk_fixed_device {
     PK_SOFTWARE,
@@ -140,6 +146,9 @@ struct pmu_machine {
     atomic_bool aliases_indexed;
     struct pk_index alias_index;
     PK_VECTOR(struct pk_alias_file *) aliases;
+
+    atomic_bool models_opened;
+    PK_VECTOR(struct pk_model) models;
 
     atomic_bool topology_loaded;
     struct pmu_topology *topology;
@@ -201,10 +210,21 @@ bool pk_binding_covers(const struct pk_binding *binding, const struct pmu_device
  */
 bool pk_read_core_id(const struct pmu_machine *machine, const struct pmu_cpus *cpus, char *id);
 
+/* The whole of /proc/cpuinfo, which the caller frees; or NULL. */
+char *pk_read_cpuinfo(const struct pmu_machine *machine);
+
 /* ---- known_cpus.c ---- */
 
 /* Writes the id that a CPU's name or id stands for. */
 int pk_resolve_cpu(struct pmu_machine *machine, const char *name, char *id, struct pmu_error *error);
+
+/* Built-in tables that only add layouts, counter rules, metrics or memory events do not make a CPU known. */
+bool pk_table_names_cpu(const struct pk_table *table);
+
+/* A model of each known CPU, which the machine keeps. */
+int pk_machine_models(struct pmu_machine *machine, const struct pk_model **models, size_t *count,
+                      struct pmu_error *error);
+void pk_close_models(struct pmu_machine *machine);
 
 /* ---- discovery.c ---- */
 

@@ -12,6 +12,7 @@ library_sources += files(
   'legacy_cache.c',
   'lookup.c',
   'machine.c',
+  'snapshot.c',
   'topology.c',
   'tracepoints.c',
   'walk.c',

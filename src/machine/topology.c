@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define NODES_FOLDER "sys/devices/system/node"
-
 int pmu_machine_online_cpus(struct pmu_machine *machine, struct pmu_cpus *cpus, struct pmu_error *error)
 {
     bool found;
@@ -42,10 +40,10 @@ static int place_nodes(const struct pmu_machine *machine, const struct pmu_cpus 
 {
     struct pmu_cpus nodes = {0}, cpus;
     bool found;
-    PK_TRY(pk_machine_read_cpus(machine, NODES_FOLDER "/online", &nodes, &found, error));
+    PK_TRY(pk_machine_read_cpus(machine, PK_NODES_FOLDER "/online", &nodes, &found, error));
     PMU_FOR_EACH_CPU(node, &nodes) {
         char path[100];
-        snprintf(path, sizeof path, NODES_FOLDER "/node%d/cpulist", node);
+        snprintf(path, sizeof path, PK_NODES_FOLDER "/node%d/cpulist", node);
         PK_TRY(pk_machine_read_cpus(machine, path, &cpus, &found, error));
         if (!found)
             continue;
