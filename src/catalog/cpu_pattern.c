@@ -251,7 +251,7 @@ static const char *skip_alternatives(const char *pattern)
 static void guess_match(const char *pattern, struct pk_text *id)
 {
     while (*pattern) {
-        char atom = *pattern;
+        char atom = (char)(*pattern == '.' ? ',' : *pattern); /* s390's fields are joined by commas */
         if (atom == '|') {
             pattern = skip_alternatives(pattern);
             continue;
@@ -271,7 +271,7 @@ static void guess_match(const char *pattern, struct pk_text *id)
             pattern += *pattern == '}';
         }
         while (times--)
-            pk_text_printf(id, "%c", atom == '.' ? ',' : atom); /* s390's fields are joined by commas */
+            pk_text_printf(id, "%c", atom);
     }
 }
 
