@@ -11,6 +11,7 @@ struct reading {
     pk_adjuster *adjust;
     bool is_metric_groups;
     const char *last_unit, *last_pmu; /* neighbours mostly have the same */
+    unsigned char recent_keys[256];   /* a guess at a key, by a hash of its length and its ends */
 };
 
 static const struct {
@@ -154,24 +155,30 @@ static int note_unknown_key(const struct pk_fields *fields, const char *key, str
     return PMU_ERR_FORMAT;
 }
 
-static enum pk_json_key find_key(const char *key)
+static enum pk_json_key find_key(struct reading *reading, const char *key)
 {
+    size_t length = strlen(key);
+    unsigned char *guess =
+        &reading->recent_keys[length ? (unsigned char)(length * 29 + (size_t)(key[0] * 7 + key[length - 1]))
+                                     : 0];
+    if (strcmp(key, pk_key_name((enum pk_json_key) * guess)) == 0)
+        return (enum pk_json_key) * guess;
     char trimmed[64];
-    enum pk_json_key found = pk_key_find(key);
-    if (found != PK_KEY_COUNT)
-        return found;
     snprintf(trimmed, sizeof trimmed, "%.*s", PK_SPAN_ARGS(pk_span_trim(pk_span_of(key))));
-    return pk_key_find(trimmed);
+    enum pk_json_key found = pk_key_find(trimmed);
+    if (found != PK_KEY_COUNT)
+        *guess = (unsigned char)found;
+    return found;
 }
 
-static int collect_fields(struct pk_fields *fields, struct json_object *entry, struct json_object **facts,
-                          struct pmu_error *error)
+static int collect_fields(struct reading *reading, struct pk_fields *fields, struct json_object *entry,
+                          struct json_object **facts, struct pmu_error *error)
 {
     if (!json_object_is_type(entry, json_type_object))
         return pk_fail(error, PMU_ERR_FORMAT, "an entry must be an object such as {\"EventName\": ...}");
     json_object_object_foreach(entry, name, value)
     {
-        enum pk_json_key key = find_key(name);
+        enum pk_json_key key = find_key(reading, name);
         if (key == PK_KEY_COUNT)
             PK_TRY(note_unknown_key(fields, name, error));
         else if (key == PK_KEY_FACTS)
@@ -320,7 +327,7 @@ static int visit(void *context, const char *key, struct json_object *value, unsi
         return visit_member(reading, key, value, error);
     struct pk_fields fields = {.input = reading->input, .line = line, .topic = reading->input->topic};
     struct json_object *facts = NULL;
-    int status = collect_fields(&fields, value, &facts, error);
+    int status = collect_fields(reading, &fields, value, &facts, error);
     if (status == 0)
         status = add_entry(reading, &fields, facts, error);
     if (status < 0 && fields.value[PK_KEY_EVENT_NAME].text)

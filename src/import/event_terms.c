@@ -79,7 +79,7 @@ int pk_field_number(const struct pk_fields *fields, enum pk_json_key key, uint64
 {
     struct pk_span rest = fields->value[key], first;
     *number = 0;
-    if (!pk_span_split(&rest, ',', &first) || pk_span_is(first, "false"))
+    if (!rest.text || !pk_span_split(&rest, ',', &first) || pk_span_is(first, "false"))
         return 0;
     *number = 1;
     if (pk_span_is(first, "true"))

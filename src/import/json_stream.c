@@ -1,6 +1,7 @@
 #include "import/json_stream.h"
 
 #include <json-c/json_tokener.h>
+#include <locale.h>
 
 enum {
     MAX_VALUE_SIZE = 4 << 20,
@@ -152,7 +153,12 @@ int pk_json_stream(struct pk_input *input, pk_json_visitor *visit, void *context
                             .context = context};
     if (!stream.tokener)
         return pk_fail_memory(error);
+    /* json-c switches to this locale for each value. From any other, that takes a process-wide lock. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
     int status = visit_file(&stream, error);
+    uselocale(previous);
+    if (plain)
+        freelocale(plain);
     if (status != 0)
         pk_error_prefix(error, "%s:%u", input->path, current_line(&stream));
     json_tokener_free(stream.tokener);
