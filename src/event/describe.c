@@ -148,7 +148,8 @@ static int encode_meaning(struct description *description, struct meaning *meani
     definition->event = &meaning->event;
     char spec[PK_MAX_FIELDS_TEXT];
     struct pk_text text = pk_text_start(spec, sizeof spec);
-    pk_text_printf(&text, "%s/", meaning->devices.count > 1 ? match->pmu : pmu_device_name(match->device));
+    bool is_family = meaning->devices.count > 1 || match->device->is_modelled;
+    pk_text_printf(&text, "%s/", is_family ? match->pmu : match->device->name);
     PK_TRY(write_terms(meaning, &text, description->error));
     pk_text_printf(&text, "/%.*s", (int)meaning->event.attr.perf.precise_ip, "ppp");
     return keep_text(description, spec, &definition->perf_spec);
