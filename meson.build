@@ -33,8 +33,6 @@ project_args = [
   '-Wvla',
 ]
 add_project_arguments(project_args, language: 'c')
-# x86's `rep stos` takes longer to start than libc takes to clear an attr.
-add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
 add_project_arguments(project_args, language: 'c', native: true)
 
 public_include = include_directories('include')

@@ -150,7 +150,8 @@ const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog
     return NULL;
 }
 
-bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record, struct pk_span name)
+bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record,
+                        struct pk_span name)
 {
     const char *strings = table->catalog->sections[PK_SECTION_STRINGS].items;
     uint32_t offset = pk_get(record->name), size = pk_catalog_count(table->catalog, PK_SECTION_STRINGS);

@@ -75,11 +75,12 @@ static inline struct pk_key pk_key_of(struct pk_span name)
     return (struct pk_key){name, pk_hash_name(name)};
 }
 
-bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record, struct pk_span name);
+bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record,
+                        struct pk_span name);
 
 /* Gets the next record of any kind with that name, or NULL. Start with `*cursor` 0. */
-static inline const struct pk_file_record *pk_table_find(const struct pk_table *table, const struct pk_key *key,
-                                                         uint32_t *cursor)
+static inline const struct pk_file_record *pk_table_find(const struct pk_table *table,
+                                                         const struct pk_key *key, uint32_t *cursor)
 {
     uint32_t start = pk_first_slot(key->hash, table->slot_count);
     while (*cursor < table->slot_count) {

@@ -15,7 +15,7 @@ uint64_t pmu_attr_config(const union pmu_attr *attr, unsigned word)
 int pk_start_event(struct pmu_event *event, struct pmu_device *device, const struct pmu_entry *entry,
                    struct pmu_error *error)
 {
-    memset(event, 0, sizeof *event);
+    explicit_bzero(event, sizeof *event); /* memset would be inlined as `rep stos`, which is slow to start */
     event->attr.perf.size = ATTR_SIZE;
     event->attr.perf.type = PERF_TYPE_RAW;
     event->device = device;

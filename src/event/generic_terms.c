@@ -76,7 +76,8 @@ static bool is_same_value(struct pk_span one, struct pk_span other)
     if ((!one.text || pk_parse_number(one, 0, &first) == 0) &&
         (!other.text || pk_parse_number(other, 0, &second) == 0))
         return first == second;
-    return one.length == other.length && memcmp(one.text, other.text, one.length) == 0;
+    return one.text && other.text && one.length == other.length &&
+           memcmp(one.text, other.text, one.length) == 0;
 }
 
 static int check_earlier(const struct pk_encoding *encoding, const struct pk_typed_term *term,

@@ -40,12 +40,14 @@ static int enrol(struct roster *roster, struct pmu_device *device)
 {
     if (roster->devices.count == PK_MAX_DEVICES)
         return pk_fail(roster->error, PMU_ERR_LIMIT, "the machine has more than %d PMUs", PK_MAX_DEVICES);
-    return device && pk_push(&roster->devices, device) ? 0 : pk_fail_memory(roster->error);
+    return pk_push(&roster->devices, device) ? 0 : pk_fail_memory(roster->error);
 }
 
 static int add_device(struct roster *roster, const char *name, bool is_core, bool is_modelled)
 {
     struct pmu_device *device = name ? pk_arena_new(&roster->machine->arena, struct pmu_device, 1) : NULL;
+    if (!device)
+        return pk_fail_memory(roster->error);
     PK_TRY(enrol(roster, device));
     device->machine = roster->machine;
     device->name = name;
