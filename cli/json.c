@@ -12,8 +12,9 @@ static size_t plain_length(const char *text)
 static void write_string(FILE *stream, const char *text)
 {
     putc_unlocked('"', stream);
-    for (;; text++) {
+    for (const char *end = text + strlen(text);; text++) {
         const char *run = text;
+        text = out_skip_plain(text, end);
         for (size_t length; (length = plain_length(text));)
             text += length;
         fwrite_unlocked(run, 1, (size_t)(text - run), stream);

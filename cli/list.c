@@ -154,6 +154,8 @@ static int print_matches(const struct request *request, const struct pmu_matches
 
 static int list(const struct request *request)
 {
+    static char buffer[1 << 16]; /* a listing is long, and comes all at once */
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     struct pmu_machine *machine;
     int status = cli_open_machine(&request->machine, &machine);
     if (status != 0)

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* ---- Terminal (terminal.c) ---- */
 
@@ -51,6 +52,20 @@ static inline size_t out_printable_length(const char *text)
         return first >= ' ' && first != 0x7f;
     bool is_c1_control = first == 0xc2 && (unsigned char)text[1] < 0xa0;
     return is_c1_control ? 0 : out_utf8_length(text);
+}
+
+/* Skips, eight bytes at a time, printable ASCII that has no quote or backslash. It may stop short. */
+static inline const char *out_skip_plain(const char *text, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t bytes; end - text >= (ptrdiff_t)sizeof bytes; text += sizeof bytes) {
+        memcpy(&bytes, text, sizeof bytes);
+        uint64_t outside = bytes | (bytes - ones * ' ') | (bytes + ones);
+        uint64_t special = ((bytes ^ ones * '"') - ones) | ((bytes ^ ones * '\\') - ones);
+        if ((outside | special) & ones * 0x80)
+            break;
+    }
+    return text;
 }
 
 /* ---- Tables (table.c) ---- */

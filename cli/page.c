@@ -17,7 +17,7 @@ struct page page_start(void)
 static void set_style(const struct page *page, enum out_style style)
 {
     if (page->colour)
-        fputs(out_style(true, style), stdout);
+        fputs_unlocked(out_style(true, style), stdout);
 }
 
 void page_heading(const struct page *page, const char *text)
@@ -25,14 +25,14 @@ void page_heading(const struct page *page, const char *text)
     set_style(page, OUT_CYAN);
     out_text(stdout, text);
     set_style(page, OUT_PLAIN);
-    fputs(":\n", stdout);
+    fputs_unlocked(":\n", stdout);
 }
 
 static void print_tag(const char *tag, bool *is_open)
 {
     if (!*tag)
         return;
-    fputs(*is_open ? ", " : "  [", stdout);
+    fputs_unlocked(*is_open ? ", " : "  [", stdout);
     out_text(stdout, tag);
     *is_open = true;
 }
@@ -56,9 +56,9 @@ void page_name(const struct page *page, const struct pmu_match *match, const str
     if (flags & PMU_ENTRY_DEPRECATED)
         print_tag("deprecated", &is_open);
     if (is_open)
-        putchar(']');
+        putchar_unlocked(']');
     set_style(page, OUT_PLAIN);
-    putchar('\n');
+    putchar_unlocked('\n');
 }
 
 void page_paragraph(const struct page *page, const char *text)

@@ -37,6 +37,7 @@ void out_span(FILE *stream, const char *text, const char *end)
 {
     for (;; text++) {
         const char *run = text;
+        text = out_skip_plain(text, end);
         for (size_t length; text < end && (length = out_printable_length(text));)
             text += length;
         fwrite_unlocked(run, 1, (size_t)(text - run), stream);
