@@ -1,6 +1,12 @@
 # For cmocka programs. They may use the private headers.
 test_dep = declare_dependency(dependencies: [cmocka, pmukit_dep], include_directories: private_include)
 
+# The same with fixture.h.
+fixture_dep = declare_dependency(
+  link_with: static_library('fixture', 'fixture.c', catalog_writer_sources, dependencies: test_dep),
+  dependencies: test_dep,
+)
+
 # Scripts find the command in $PMU. No test sees the catalogs that the user has added.
 add_test_setup(
   'default',
@@ -8,7 +14,7 @@ add_test_setup(
   is_default: true,
 )
 
-# subdir('core')
+subdir('core')
 
 # subdir('import')
 
