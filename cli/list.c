@@ -116,6 +116,16 @@ static size_t count_within_limit(const struct pmu_matches *matches, size_t limit
     return matches->count;
 }
 
+static bool has_pmu(struct pmu_machine *machine, const char *pattern)
+{
+    struct pmu_device *const *devices;
+    size_t count = 0;
+    pmu_machine_devices(machine, &devices, &count, NULL);
+    while (count && !pmu_device_matches(devices[count - 1], pattern))
+        count--;
+    return count;
+}
+
 static void explain_no_match(const struct request *request, struct pmu_machine *machine,
                              const struct pmu_matches *matches)
 {
@@ -125,11 +135,14 @@ static void explain_no_match(const struct request *request, struct pmu_machine *
         cli_note("only deprecated names match; --deprecated shows them");
     else if (matches->hidden_absent)
         cli_note("only events whose PMU is absent here match; --absent shows them");
-    else if (request->is_ranked &&
-             pmu_suggest(machine, request->search.words, 0, &nearest, &count, NULL) == 0 && count)
-        cli_note("nothing matches; the nearest name is %s", nearest);
     else if (request->search.flags & PMU_SEARCH_ALL_CPUS)
         cli_note("nothing matches");
+    else if (request->search.pmu && !has_pmu(machine, request->search.pmu))
+        cli_note("this machine has no PMU called '%s'", request->search.pmu);
+    else if (request->search.pmu || request->search.topic)
+        cli_note("nothing matches; `pmu list` alone shows the topics, and each event's PMU");
+    else if (request->is_ranked && pmu_suggest(machine, request->search.words, request->search.flags, &nearest, &count, NULL) == 0 && count)
+        cli_note("nothing matches; the nearest name is %s", nearest);
     else
         cli_note("nothing matches; --all-cpus searches the other CPUs too");
 }

@@ -11,6 +11,8 @@ enum {
     NEAR_COUNT_EACH_CPU = 1
 };
 
+enum { RANKS_PER_DISTANCE = 4 };
+
 struct ranked {
     struct pmu_meaning meaning;
     unsigned rank; /* lower is better */
@@ -106,7 +108,7 @@ static int find_book(struct target *target, struct pmu_device *device, const str
 static unsigned rank_of(const struct pmu_entry *entry, const struct pk_fields *difference)
 {
     bool is_deprecated = pmu_entry_flags(entry) & PMU_ENTRY_DEPRECATED;
-    return difference->distance * 4 + is_deprecated * 2U + (pmu_entry_layer(entry) == PMU_LAYER_KERNEL);
+    return difference->distance * RANKS_PER_DISTANCE + is_deprecated * 2U + (pmu_entry_layer(entry) == PMU_LAYER_KERNEL);
 }
 
 static int compare_ranks(const void *left_item, const void *right_item)
@@ -142,11 +144,15 @@ static int add_meaning(struct pmu_decoder *decoder, struct ranked ranked, const 
     return pk_push(&decoder->found, ranked) ? 0 : pk_fail_memory(error);
 }
 
+/* Sorts, and drops those that differ by a whole field more than the best. */
 static void sort_from(struct pmu_decoder *decoder, size_t first)
 {
-    if (first < decoder->found.count)
-        pk_sort(decoder->found.items + first, decoder->found.count - first, sizeof(struct ranked),
-                compare_ranks);
+    if (first == decoder->found.count)
+        return;
+    struct ranked *found = decoder->found.items;
+    pk_sort(found + first, decoder->found.count - first, sizeof *found, compare_ranks);
+    while (found[decoder->found.count - 1].rank - found[first].rank >= PK_FIELD_DISTANCE * RANKS_PER_DISTANCE)
+        decoder->found.count--;
 }
 
 /* Adds to the meanings on one machine, which start at `*first`. The first exact one drops all near ones. */

@@ -6,7 +6,7 @@
 
 /* Adding a qualifier keeps an event's meaning best, and another unit mask changes it most. */
 enum {
-    ADDED_COST = 100,
+    ADDED_COST = PK_FIELD_DISTANCE,
     CHANGED_COST = 150,
     UNIT_MASK_COST = 200,
     UNNAMED_COST = 400

@@ -18,6 +18,9 @@ struct pk_field {
     bool is_flag;
 };
 
+/* The least that one field adds to a distance. */
+enum { PK_FIELD_DISTANCE = 100 };
+
 struct pk_fields {
     struct pk_field items[2 * PK_MAX_TERMS];
     size_t count;

@@ -7,13 +7,14 @@ enum fit {
     FIT_NONE,
     FIT_INSIDE,
     FIT_START,
+    FIT_OTHER_NUMBER, /* the plural of the word, or its singular */
     FIT_WHOLE,
     FITS
 };
 
-static const int name_points[FITS] = {0, 300, 500, 700};
-static const int brief_points[FITS] = {0, 40, 120, 160};
-static const int long_points[FITS] = {0, 10, 30, 40};
+static const int name_points[FITS] = {0, 300, 500, 680, 700};
+static const int brief_points[FITS] = {0, 40, 120, 160, 160};
+static const int long_points[FITS] = {0, 10, 30, 40, 40};
 enum {
     GLOB_POINTS = 700,
     WHOLE_NAME_POINTS = 5000,
@@ -76,13 +77,17 @@ int pk_query_parse(struct pk_query *query, const char *words, struct pk_arena *a
     return 0;
 }
 
-static enum fit fit_at(const char *text, const char *start, const char *end)
+static enum fit fit_at(const struct pk_word *word, const char *text, const char *start)
 {
     if (start > text && is_word_character(start[-1]))
         return FIT_INSIDE;
-    end += pk_lower(*end) == 'e';
+    const char *end = start + word->stem_length;
+    end += pk_lower(end[0]) == 'e' && pk_lower(end[1]) == 's';
     end += pk_lower(*end) == 's';
-    return is_word_character(*end) ? FIT_START : FIT_WHOLE;
+    end += pk_lower(*end) == 'e' && word->text[word->stem_length] == 'e'; /* "caches" has the stem "cach" */
+    if (is_word_character(*end))
+        return FIT_START;
+    return pk_span_is((struct pk_span){start, (size_t)(end - start)}, word->text) ? FIT_WHOLE : FIT_OTHER_NUMBER;
 }
 
 /* Scanning for one rare character lets libc's vector code skip most of the text, which strcasestr does not.
@@ -97,7 +102,7 @@ static enum fit best_fit(const struct pk_word *word, const char *text)
         size_t same = 0;
         while (same < word->stem_length && pk_lower(start[same]) == word->text[same])
             same++;
-        enum fit fit = same == word->stem_length ? fit_at(text, start, start + same) : FIT_NONE;
+        enum fit fit = same == word->stem_length ? fit_at(word, text, start) : FIT_NONE;
         best = fit > best ? fit : best;
     }
     return best;
@@ -112,7 +117,7 @@ static int word_points(const struct pk_word *word, const struct pmu_match *match
         return pk_compare_names(word->text, match->name) == 0 ? WHOLE_NAME_POINTS : name_points[fit];
     if ((fit = best_fit(word, match->brief)))
         return brief_points[fit];
-    if (best_fit(word, match->topic) == FIT_WHOLE)
+    if (best_fit(word, match->topic) >= FIT_OTHER_NUMBER)
         return TOPIC_POINTS;
     if ((pmu_entry_flags(&match->entry) & PMU_ENTRY_METRIC) &&
         best_fit(word, pmu_entry_text(&match->entry, PMU_TEXT_GROUPS)) >= FIT_START)

@@ -185,12 +185,15 @@ static int remove_path(const char *path, const struct stat *status, int kind, st
     return 0;
 }
 
-/* Makes an empty folder beside `target`. Unlike mkdtemp's, its mode follows the umask. */
-static bool make_draft(const char *target, char *draft)
+/* Makes an empty folder inside or beside `folder`. Unlike mkdtemp's, its mode follows the umask. */
+static bool make_draft(const char *folder, bool inside, char *draft)
 {
+    int length = (int)strnlen(folder, PATH_MAX);
+    while (length && folder[length - 1] == '/')
+        length--;
     for (int attempt = 0; attempt < DRAFT_ATTEMPTS; attempt++) {
         errno = ENAMETOOLONG;
-        if (snprintf(draft, PATH_MAX, "%s.unfinished-%d", target, attempt) < PATH_MAX &&
+        if (snprintf(draft, PATH_MAX, "%.*s%s.unfinished-%d", length, folder, inside ? "/" : "", attempt) < PATH_MAX &&
             mkdir(draft, 0777) == 0)
             return true;
         if (errno != EEXIST)
@@ -199,14 +202,46 @@ static bool make_draft(const char *target, char *draft)
     return false;
 }
 
-static int put_in_place(const char *draft, const char *target, const char *name, struct pmu_error *error)
+/* A folder that exists may be a mount or someone's working folder, so it stays. `sys` marks it complete. */
+static int move_up(const struct saving *saving)
 {
-    if (rename(draft, target) == 0)
-        return 0;
-    bool is_taken = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR;
-    int status = pk_fail_errno(error, "%s", name);
-    if (is_taken)
-        pk_error_hint(error, "a snapshot replaces nothing; name a new folder");
+    static const char *const paths[] = {"../cpuid", "../cpuinfo", "../proc", "../sys"};
+    for (size_t i = 0; i < PK_COUNT(paths); i++)
+        if (renameat(saving->draft, paths[i] + strlen("../"), saving->draft, paths[i]) != 0 && errno != ENOENT)
+            return pk_fail_errno(saving->error, "%s", saving->name);
+    return 0;
+}
+
+static int save_through(struct saving *saving, const char *draft, bool inside)
+{
+    if ((saving->draft = open(draft, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return pk_fail_errno(saving->error, "%s", saving->name);
+    int status = save_all(saving);
+    if (status == 0 && inside)
+        status = move_up(saving);
+    else if (status == 0 && rename(draft, saving->name) != 0)
+        status = pk_fail_errno(saving->error, "%s", saving->name);
+    close(saving->draft);
+    return status;
+}
+
+static int save(struct saving *saving)
+{
+    char draft[PATH_MAX];
+    struct pk_names present = {0};
+    bool exists = access(saving->name, F_OK) == 0;
+    if (exists)
+        PK_TRY(pk_list_folder(AT_FDCWD, saving->name, &saving->arena, &present, saving->error));
+    if (present.count) {
+        pk_error_set(saving->error, PMU_ERR_ARGUMENT, "%s is not empty", saving->name);
+        pk_error_hint(saving->error, "a snapshot replaces nothing; name a new folder");
+        return PMU_ERR_ARGUMENT;
+    }
+    if (!make_draft(saving->name, exists, draft))
+        return pk_fail_errno(saving->error, "%s", saving->name);
+    int status = save_through(saving, draft, exists);
+    if (status != 0 || exists)
+        nftw(draft, remove_path, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     return status;
 }
 
@@ -216,24 +251,8 @@ int pmu_machine_save(struct pmu_machine *machine, const char *folder, struct pmu
         return pk_fail(error, PMU_ERR_UNSUPPORTED, "a model has no files to save");
     if (!*folder)
         return pk_fail(error, PMU_ERR_ARGUMENT, "the snapshot's folder has no name");
-    char target[PATH_MAX], draft[PATH_MAX];
-    if (!realpath(folder, target)) {
-        if (errno != ENOENT)
-            return pk_fail_errno(error, "%s", folder);
-        snprintf(target, sizeof target, "%s", folder);
-        for (size_t length = strlen(target); length > 1 && target[length - 1] == '/';)
-            target[--length] = '\0';
-    }
-    if (!make_draft(target, draft))
-        return pk_fail_errno(error, "%s", folder);
-    struct saving saving = {machine, folder, open(draft, O_PATH | O_DIRECTORY | O_CLOEXEC), .error = error};
-    int status = saving.draft < 0 ? pk_fail_errno(error, "%s", folder) : save_all(&saving);
-    if (saving.draft >= 0)
-        close(saving.draft);
+    struct saving saving = {.machine = machine, .name = folder, .error = error};
+    int status = save(&saving);
     pk_arena_free(&saving.arena);
-    if (status == 0)
-        status = put_in_place(draft, target, folder, error);
-    if (status != 0)
-        nftw(draft, remove_path, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     return status;
 }
