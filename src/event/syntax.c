@@ -67,7 +67,15 @@ bool pk_scan_group_start(struct pk_scanner *scanner, struct pk_span *name)
 
 struct pk_span pk_scan_modifiers(struct pk_scanner *scanner)
 {
-    return take(scanner, LETTERS);
+    const char *start = scanner->at;
+    skip_spaces(scanner);
+    /* After a bare name and a space, letters are another name, and the comma is missing. */
+    if (*scanner->at != ':' && !strchr("/}", start[-1]))
+        scanner->at = start;
+    struct pk_span letters = take(scanner, LETTERS);
+    if (!letters.length)
+        scanner->at = start;
+    return letters;
 }
 
 int pk_scan_unexpected(const struct pk_scanner *scanner, const char *expected)
