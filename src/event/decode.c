@@ -11,7 +11,9 @@ enum {
     NEAR_COUNT_EACH_CPU = 1
 };
 
-enum { RANKS_PER_DISTANCE = 4 };
+enum {
+    RANKS_PER_DISTANCE = 4
+};
 
 struct ranked {
     struct pmu_meaning meaning;
@@ -108,7 +110,8 @@ static int find_book(struct target *target, struct pmu_device *device, const str
 static unsigned rank_of(const struct pmu_entry *entry, const struct pk_fields *difference)
 {
     bool is_deprecated = pmu_entry_flags(entry) & PMU_ENTRY_DEPRECATED;
-    return difference->distance * RANKS_PER_DISTANCE + is_deprecated * 2U + (pmu_entry_layer(entry) == PMU_LAYER_KERNEL);
+    return difference->distance * RANKS_PER_DISTANCE + is_deprecated * 2U +
+           (pmu_entry_layer(entry) == PMU_LAYER_KERNEL);
 }
 
 static int compare_ranks(const void *left_item, const void *right_item)

@@ -19,7 +19,9 @@ struct pk_field {
 };
 
 /* The least that one field adds to a distance. */
-enum { PK_FIELD_DISTANCE = 100 };
+enum {
+    PK_FIELD_DISTANCE = 100
+};
 
 struct pk_fields {
     struct pk_field items[2 * PK_MAX_TERMS];

@@ -87,7 +87,8 @@ static enum fit fit_at(const struct pk_word *word, const char *text, const char 
     end += pk_lower(*end) == 'e' && word->text[word->stem_length] == 'e'; /* "caches" has the stem "cach" */
     if (is_word_character(*end))
         return FIT_START;
-    return pk_span_is((struct pk_span){start, (size_t)(end - start)}, word->text) ? FIT_WHOLE : FIT_OTHER_NUMBER;
+    return pk_span_is((struct pk_span){start, (size_t)(end - start)}, word->text) ? FIT_WHOLE
+                                                                                  : FIT_OTHER_NUMBER;
 }
 
 /* Scanning for one rare character lets libc's vector code skip most of the text, which strcasestr does not.

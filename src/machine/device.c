@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     PATH_SIZE = 1024
@@ -34,6 +35,12 @@ bool pmu_device_read(struct pmu_device *device, const char *path, char *buffer, 
         return false;
     memcpy(buffer, fact, strlen(fact) + 1);
     return true;
+}
+
+bool pk_device_has_file(const struct pmu_device *device, const char *path)
+{
+    char full[PATH_SIZE];
+    return faccessat(device->machine->root, device_path(device, path, full), F_OK, 0) == 0;
 }
 
 int pk_device_read_optional(struct pmu_device *device, const char *path, char *buffer, size_t size,

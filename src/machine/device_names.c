@@ -74,6 +74,11 @@ int pk_device_serves(struct pmu_device *device, const char *unit_name, bool *ser
     }
     if (!fits)
         return 0;
+    /* One system call, where the whole of the info takes ten for each of hundreds of boxes. */
+    if (!device->is_modelled && !device->info_loaded) {
+        *serves = pk_device_has_file(device, "cpumask");
+        return 0;
+    }
     const struct pmu_device_info *info;
     PK_TRY(pmu_device_info(device, &info, error));
     /* Each name in a table has a modelled PMU of its own, unless the model knows the real ones. */

@@ -242,6 +242,9 @@ int pk_add_modelled_devices(struct pmu_machine *machine, struct pmu_error *error
 int pk_device_list_folder(struct pmu_device *device, const char *folder, struct pk_names *names,
                           struct pmu_error *error);
 
+/* For a PMU of the kernel. */
+bool pk_device_has_file(const struct pmu_device *device, const char *path);
+
 /* As pmu_device_read, where only a missing file is no error. */
 int pk_device_read_optional(struct pmu_device *device, const char *path, char *buffer, size_t size,
                             bool *found, struct pmu_error *error);

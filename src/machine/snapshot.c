@@ -193,7 +193,8 @@ static bool make_draft(const char *folder, bool inside, char *draft)
         length--;
     for (int attempt = 0; attempt < DRAFT_ATTEMPTS; attempt++) {
         errno = ENAMETOOLONG;
-        if (snprintf(draft, PATH_MAX, "%.*s%s.unfinished-%d", length, folder, inside ? "/" : "", attempt) < PATH_MAX &&
+        if (snprintf(draft, PATH_MAX, "%.*s%s.unfinished-%d", length, folder, inside ? "/" : "", attempt) <
+                PATH_MAX &&
             mkdir(draft, 0777) == 0)
             return true;
         if (errno != EEXIST)
@@ -207,7 +208,8 @@ static int move_up(const struct saving *saving)
 {
     static const char *const paths[] = {"../cpuid", "../cpuinfo", "../proc", "../sys"};
     for (size_t i = 0; i < PK_COUNT(paths); i++)
-        if (renameat(saving->draft, paths[i] + strlen("../"), saving->draft, paths[i]) != 0 && errno != ENOENT)
+        if (renameat(saving->draft, paths[i] + strlen("../"), saving->draft, paths[i]) != 0 &&
+            errno != ENOENT)
             return pk_fail_errno(saving->error, "%s", saving->name);
     return 0;
 }
