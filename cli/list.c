@@ -141,7 +141,10 @@ static void explain_no_match(const struct request *request, struct pmu_machine *
         cli_note("this machine has no PMU called '%s'", request->search.pmu);
     else if (request->search.pmu || request->search.topic)
         cli_note("nothing matches; `pmu list` alone shows the topics, and each event's PMU");
-    else if (request->is_ranked && pmu_suggest(machine, request->search.words, request->search.flags, &nearest, &count, NULL) == 0 && count)
+    else if (request->is_ranked &&
+             pmu_suggest(machine, request->search.words, request->search.flags, &nearest, &count, NULL) ==
+                 0 &&
+             count)
         cli_note("nothing matches; the nearest name is %s", nearest);
     else
         cli_note("nothing matches; --all-cpus searches the other CPUs too");

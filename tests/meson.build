@@ -18,7 +18,7 @@ subdir('core')
 
 # subdir('import')
 
-# subdir('explore')
+subdir('explore')
 
 # subdir('count')
 
