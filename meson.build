@@ -153,8 +153,8 @@ foreach name, library : libraries
 endforeach
 
 pmukit_dep = static_deps['pmukit']
-pmukit_import_dep = static_deps.get('pmukit-import', disabler())
-pmukit_mem_dep = static_deps.get('pmukit-mem', disabler())
+pmukit_import_dep = 'pmukit-import' in static_deps ? static_deps['pmukit-import'] : disabler()
+pmukit_mem_dep = 'pmukit-mem' in static_deps ? static_deps['pmukit-mem'] : disabler()
 
 install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
 
