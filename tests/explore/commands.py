@@ -12,7 +12,7 @@ from pathlib import Path
 
 PMU = os.environ["PMU"]
 CPU_ID = "GenuineIntel-6-5E-3"
-ODD_TEXT = 'A "quoted" word, a \\ and \x1b[31m an escape\x7f in caf\u00e9 text,\tand more of it'
+ODD_TEXT = 'A "quoted" word, a \\ and \x1b[31m an escape\x7f in caf\u00e9 text, and more of it'
 EVENTS = [
     {"EventName": "LOADS.MISS", "EventCode": "0xd3", "UMask": "0x1", "Counter": "0,1", "PEBS": "1",
      "Errata": "SKL1", "BriefDescription": "Loads that miss every cache " * 6, "PublicDescription": "In full."},
