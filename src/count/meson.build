@@ -1,1 +1,15 @@
-library_sources += files('access.c', 'diagnose.c', 'syscall.c', 'user_read.c')
+library_sources += files(
+  'access.c',
+  'counters.c',
+  'diagnose.c',
+  'explain.c',
+  'groups.c',
+  'member.c',
+  'read.c',
+  'sources.c',
+  'syscall.c',
+  'target.c',
+  'tools.c',
+  'user_read.c',
+  'zones.c',
+)
