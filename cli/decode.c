@@ -177,6 +177,8 @@ int cli_decode(int argc, char **argv)
         status = cli_report(&error, NULL);
     else
         status = cli_each_spec(argc - optind, argv + optind, decode, &request);
+    if (!request.all_cpus)
+        page_note_limits(machine);
     pmu_decoder_free(request.decoder);
     pmu_machine_close(machine);
     return status;

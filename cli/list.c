@@ -185,8 +185,8 @@ static int list(const struct request *request)
         fflush(stdout);
         if (!matches->count)
             explain_no_match(request, machine, matches);
-        else if (request->format == FORMAT_TEXT && !(request->search.flags & PMU_SEARCH_ALL_CPUS))
-            cli_note_if_modelled(machine);
+        if (request->format != FORMAT_NAMES && !(request->search.flags & PMU_SEARCH_ALL_CPUS))
+            page_note_limits(machine);
         pmu_matches_free(matches);
     }
     pmu_machine_close(machine);

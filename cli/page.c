@@ -136,6 +136,16 @@ void page_details_json(struct out_json *json, const struct pmu_entry *entry)
     }
 }
 
+void page_note_limits(struct pmu_machine *machine)
+{
+    const char *id = pmu_machine_cpu_id(machine);
+    fflush(stdout);
+    if (!pmu_machine_cpu_name(machine))
+        cli_note("no catalog has this CPU's own events (%s); `pmu compile --install` adds a vendor's files",
+                 *id ? id : "id unknown");
+    cli_note_if_modelled(machine);
+}
+
 void page_list_add(struct page_list *list, const char *item)
 {
     const char *separator = !list->text ? "" : list->separator ? list->separator : ", ";

@@ -38,6 +38,9 @@ void page_details(const struct page *page, const struct pmu_match *match);
 void page_match_json(struct out_json *json, const struct pmu_match *match);
 void page_details_json(struct out_json *json, const struct pmu_entry *entry);
 
+/* Says on standard error if the CPU has no table of events, or if its events cannot be counted here. */
+void page_note_limits(struct pmu_machine *machine);
+
 /* Texts joined by the separator, or by ", " if that is NULL. Zero it to start, and free() its text. */
 struct page_list {
     const char *separator;

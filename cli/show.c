@@ -22,7 +22,7 @@ struct sheet {
 
 struct showing {
     struct pmu_machine *machine;
-    bool json, has_printed;
+    bool json, has_printed, used_model;
 };
 
 static void add_field(const struct sheet *sheet, const char *key, const char *label, const char *text)
@@ -165,6 +165,12 @@ static void print_text(const struct pmu_description *description, const struct p
         add_list(&sheet, NULL, "other CPUs", description->other_cpus, description->other_cpu_count);
 }
 
+static bool is_modelled(struct pmu_device *device)
+{
+    const struct pmu_device_info *info;
+    return device && pmu_device_info(device, &info, NULL) == 0 && (info->flags & PMU_DEVICE_MODELLED);
+}
+
 static bool show(const char *name, void *context)
 {
     struct showing *showing = context;
@@ -179,6 +185,7 @@ static bool show(const char *name, void *context)
             putchar('\n');
         (showing->json ? print_json : print_text)(description, description->definitions[i]);
         showing->has_printed = true;
+        showing->used_model |= is_modelled(description->definitions[i]->match.device);
     }
     pmu_description_free(description);
     return true;
@@ -196,6 +203,8 @@ int cli_show(int argc, char **argv)
     if ((status = cli_open_machine(&options.machine, &showing.machine)) != 0)
         return status;
     status = cli_each_spec(argc - optind, argv + optind, show, &showing);
+    if (showing.used_model)
+        page_note_limits(showing.machine);
     pmu_machine_close(showing.machine);
     return status;
 }

@@ -49,6 +49,9 @@ PMU_API enum pmu_machine_kind pmu_machine_kind(const struct pmu_machine *machine
 /* The CPU id as perf spells it, of the first CPU where cores differ. "" if it cannot be told. */
 PMU_API const char *pmu_machine_cpu_id(struct pmu_machine *machine);
 
+/* The name of the CPU's table of events, of the first where cores differ. NULL if no catalog has one. */
+PMU_API const char *pmu_machine_cpu_name(struct pmu_machine *machine);
+
 /* Whether the id of one of the machine's cores matches `pattern` as a mapfile row would. */
 PMU_API bool pmu_machine_cpu_matches(struct pmu_machine *machine, const char *pattern);
 

@@ -1,11 +1,10 @@
 #include "event/other_cpus.h"
 
-bool pk_machine_is_cpu(const struct pmu_machine *machine, const char *cpu)
+static bool is_own_cpu(const struct pmu_machine *machine, const char *cpu)
 {
     for (size_t i = 0; i < machine->bindings.count; i++) {
         const struct pk_table *table = &machine->bindings.items[i]->table;
-        if (table->kind == PK_TABLE_CPU && pk_table_names_cpu(table) &&
-            (!cpu || strcmp(table->name, cpu) == 0))
+        if (pk_table_names_cpu(table) && strcmp(table->name, cpu) == 0)
             return true;
     }
     return false;
@@ -31,7 +30,7 @@ int pk_find_owners(struct pmu_machine *machine, unsigned flags, const char *name
     for (size_t i = 0; i < count; i++) {
         const char *pmu = NULL;
         PK_TRY(pk_each_entry(models[i].machine, flags, name, note_pmu, &pmu, error));
-        if (pmu && !pk_machine_is_cpu(machine, models[i].cpu))
+        if (pmu && !is_own_cpu(machine, models[i].cpu))
             owners->other_cpus.items[owners->other_cpus.count++] = models[i].cpu;
         else if (pmu && *pmu)
             owners->own_pmu = pmu;

@@ -4,9 +4,6 @@
 
 #include "event/match.h"
 
-/* Whether a catalog has the machine's CPU under this name, or with NULL under any. The machine is ready. */
-bool pk_machine_is_cpu(const struct pmu_machine *machine, const char *cpu);
-
 struct pk_owners {
     struct pk_names other_cpus;
     const char *own_pmu; /* where the model of the machine's own CPU has the event, or NULL */

@@ -171,7 +171,7 @@ static int explain(struct inquiry *inquiry)
         return absent_pmu(inquiry, &elsewhere.entry);
 
     /* Comparing all names is the costly step, and for a known CPU it only shapes the message. */
-    bool is_known_cpu = pk_machine_is_cpu(machine, NULL);
+    bool is_known_cpu = pmu_machine_cpu_name(machine) != NULL;
     struct pk_nearest nearest = {0};
     if (error || !is_known_cpu)
         PK_TRY(find_nearest(inquiry, &nearest));

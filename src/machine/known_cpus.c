@@ -14,9 +14,21 @@ typedef int known_visitor(const struct pk_table *table, const char *id, void *co
 
 bool pk_table_names_cpu(const struct pk_table *table)
 {
+    if (table->kind != PK_TABLE_CPU)
+        return false;
     if (table->catalog->layer != PMU_LAYER_BUILT_IN)
         return table->record_count > 0;
     return table->event_count && !(pk_record_flags(&table->records[0]) & PMU_ENTRY_MEMORY);
+}
+
+const char *pmu_machine_cpu_name(struct pmu_machine *machine)
+{
+    for (size_t i = 0; pk_machine_ready(machine, NULL) == 0 && i < machine->bindings.count; i++) {
+        const struct pk_table *table = &machine->bindings.items[i]->table;
+        if (pk_table_names_cpu(table))
+            return table->name;
+    }
+    return NULL;
 }
 
 /* Visits a table for each of its rows. */

@@ -65,6 +65,11 @@ class Commands(unittest.TestCase):
         self.pmu("list", "--format", "xml", status=2)
         self.pmu("list", "--limit", "-1", status=2)
 
+    def test_a_cpu_without_a_table_is_pointed_out(self):
+        for words in (["list"], ["decode", "r8"]):
+            self.assertIn("no catalog has this CPU's own events", self.pmu(*words, "--cpu", "cortex-a15").stderr)
+            self.assertEqual(self.pmu(*words).stderr, "")
+
     def test_text_stays_text(self):
         self.assertIn("a \\ and \\x1b[31m an escape\\x7f in caf\u00e9 text, and", self.pmu("list", "odd").stdout)
 
