@@ -72,6 +72,35 @@ static struct pk_meaning field_meaning(unsigned word, uint64_t mask)
     return (struct pk_meaning){PK_TERM_FIELD, word, mask, UINT64_MAX >> (64 - __builtin_popcountll(mask))};
 }
 
+static int format_meaning(struct pmu_device *device, struct pk_span name, struct pk_meaning *meaning,
+                          struct pmu_error *error)
+{
+    PK_TRY(pk_device_list_formats(device, error));
+    for (size_t i = 0; i < device->format_count; i++) {
+        struct pk_format_file *file = &device->format_files[i];
+        if (!pk_span_is(name, file->format.name))
+            continue;
+        PK_TRY(pk_once(device->machine, &file->loaded, load_format, file, error));
+        *meaning = field_meaning(file->format.word, file->format.mask);
+        break;
+    }
+    return 0;
+}
+
+/* A driver may rename a term that tables still use, as Nova Lake's does offcore_rsp. */
+static int synonym_meaning(struct pmu_device *device, struct pk_span name, struct pk_meaning *meaning,
+                           struct pmu_error *error)
+{
+    if (!device->is_core)
+        return 0;
+    char key[PK_MAX_NAME];
+    struct pk_text text = pk_text_start(key, sizeof key);
+    pk_text_printf(&text, "synonym/%.*s", PK_SPAN_ARGS(name));
+    PK_TRY(pk_device_find_facts(device, error));
+    const char *synonym = pmu_device_fact(device, key);
+    return synonym ? format_meaning(device, pk_span_of(synonym), meaning, error) : 0;
+}
+
 int pk_term_meaning(struct pmu_device *device, struct pk_span name, struct pk_meaning *meaning,
                     struct pmu_error *error)
 {
@@ -84,16 +113,8 @@ int pk_term_meaning(struct pmu_device *device, struct pk_span name, struct pk_me
         *meaning = field_meaning((unsigned)config_word(name), UINT64_MAX);
     if (meaning->kind != PK_TERM_UNKNOWN || !device)
         return 0;
-    PK_TRY(pk_device_list_formats(device, error));
-    for (size_t i = 0; i < device->format_count; i++) {
-        struct pk_format_file *file = &device->format_files[i];
-        if (!pk_span_is(name, file->format.name))
-            continue;
-        PK_TRY(pk_once(device->machine, &file->loaded, load_format, file, error));
-        *meaning = field_meaning(file->format.word, file->format.mask);
-        break;
-    }
-    return 0;
+    PK_TRY(format_meaning(device, name, meaning, error));
+    return meaning->kind == PK_TERM_UNKNOWN ? synonym_meaning(device, name, meaning, error) : 0;
 }
 
 int pk_learn_term(struct pmu_device *device, const char *name, struct pk_meaning *meaning,

@@ -98,12 +98,24 @@ static void a_correction_replaces_only_the_known_wrong_terms(void **state)
     pmu_description_free(description);
 }
 
+static void a_renamed_term_is_found_under_its_new_name(void **state)
+{
+    (void)state;
+    fixture_write("m/cpuid", "GenuineIntel-18-1-0\n");
+    fixture_pmu("cpu", "type=4 format/event=config:0-7 format/offmodule_rsp=config1:0-63");
+    fixture_catalog("c", "cpu x86 novalake GenuineIntel-18-1\nevent - remote event=0xd6,offcore_rsp=0x25\n");
+    union pmu_attr attr;
+    assert_int_equal(pmu_encode(fixture_machine(NULL, "c"), "remote", &attr, NULL), 0);
+    assert_int_equal(attr.perf.config1, 0x25);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_event_is_described_and_survives_encoding_and_decoding),
         FIXTURE_TEST(models_have_their_kernels_layouts),
         FIXTURE_TEST(a_correction_replaces_only_the_known_wrong_terms),
+        FIXTURE_TEST(a_renamed_term_is_found_under_its_new_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
