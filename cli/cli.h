@@ -103,6 +103,11 @@ bool cli_user_catalog_folder(char *path, size_t size);
 /* Says so if the machine is a real one whose CPU's events come from a model, as in most VMs. */
 void cli_note_if_modelled(struct pmu_machine *machine);
 
+/* ---- Before opening events (seccomp.c) ---- */
+
+/* Reports a seccomp policy that would kill us for calling perf_event_open, and returns an exit status or 0. */
+int cli_check_seccomp(void);
+
 /* ---- Specs from arguments or standard input (specs.c) ---- */
 
 /* Returns whether the spec had an answer. */

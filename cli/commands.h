@@ -11,5 +11,6 @@ cli_run cli_encode;
 cli_run cli_list;
 cli_run cli_show;
 cli_run cli_snapshot;
+cli_run cli_stat;
 
 #endif

@@ -11,6 +11,7 @@ cli_common_sources = files(
   'json.c',
   'machine_options.c',
   'messages.c',
+  'seccomp.c',
   'specs.c',
   'table.c',
   'terminal.c',
@@ -32,6 +33,21 @@ pmu_sources = files(
 pmu_import_sources += files(
   'compile.c',
   'import_main.c',
+)
+
+pmu_sources += files(
+  'stat/control.c',
+  'stat/destination.c',
+  'stat/events.c',
+  'stat/main.c',
+  'stat/measure.c',
+  'stat/options.c',
+  'stat/places.c',
+  'stat/print.c',
+  'stat/ratios.c',
+  'stat/table.c',
+  'stat/tally.c',
+  'stat/tasks.c',
 )
 
 cli_include = include_directories('.')

@@ -115,19 +115,23 @@ void workload_release(struct workload *workload)
         send(workload->gate, "", 1, MSG_NOSIGNAL);
 }
 
-static void reap(struct workload *workload, int flags)
+/* The command stays a zombie until workload_end(), so that /proc still has its times. */
+static void notice_end(struct workload *workload, int flags)
 {
+    siginfo_t info = {0};
     int cause;
 
-    if (!workload->alive || wait4(workload->pid, &workload->status, flags, &workload->usage) == 0)
+    if (!workload->alive ||
+        (waitid(P_PID, (id_t)workload->pid, &info, WEXITED | WNOWAIT | flags) == 0 && info.si_pid == 0))
         return;
     workload->alive = false;
+    workload->status =
+        info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
     /* Asked only now: waking up at the exec would add a context switch to the command's. */
     if (recv(workload->gate, &cause, sizeof(cause), MSG_DONTWAIT) == sizeof(cause)) {
         cli_fail("cannot run %s: %s", workload->name, strerror(cause));
         workload->never_ran = true;
     }
-    close(workload->gate);
 }
 
 static void forward(const struct workload *workload, const struct signalfd_siginfo *info)
@@ -155,17 +159,14 @@ bool workload_check(struct workload *workload)
     }
     if (!workload->pid)
         return workload->interrupt != 0;
-    reap(workload, WNOHANG);
+    notice_end(workload, WNOHANG);
     return insisted || !workload->alive;
 }
 
-void workload_end(struct workload *workload)
+static void end_early(struct workload *workload)
 {
     struct pollfd signals = {.fd = workload->fd, .events = POLLIN};
 
-    reap(workload, WNOHANG);
-    if (!workload->alive)
-        return;
     workload->ended_by_us = !workload->interrupt;
     if (workload->released) {
         kill(workload->pid, SIGTERM);
@@ -177,7 +178,19 @@ void workload_end(struct workload *workload)
     }
     if (workload->alive) { /* never released, or the user keeps interrupting */
         kill(workload->pid, SIGKILL);
-        reap(workload, 0);
+        notice_end(workload, 0);
+    }
+}
+
+void workload_end(struct workload *workload)
+{
+    notice_end(workload, WNOHANG);
+    if (workload->alive)
+        end_early(workload);
+    if (workload->gate >= 0) {
+        wait4(workload->pid, NULL, 0, &workload->usage);
+        close(workload->gate);
+        workload->gate = -1;
     }
 }
 

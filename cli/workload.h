@@ -23,10 +23,10 @@
 struct workload {
     pid_t pid;           /* 0 without a command */
     int fd;              /* readable when workload_check() has something to do */
-    bool alive;          /* forked and not yet reaped */
+    bool alive;          /* forked and not yet ended */
     bool never_ran;      /* exec failed, which has been reported, or it was never released */
     int interrupt;       /* the signal that asked this process to stop, or 0 */
-    struct rusage usage; /* of the command and the children it waited for, once reaped */
+    struct rusage usage; /* of the command and the children it waited for, after workload_end() */
 
     const char *name;
     int gate;

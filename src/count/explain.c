@@ -64,10 +64,12 @@ static void explain_missing(const struct pmu_counters *counters, const struct pk
     }
 
     struct pk_text text = next_sentence(note);
-    if (ran)
+    if (ran) {
         pk_text_printf(&text, "it did not fire in user space, and may fire in the kernel");
-    else
+    } else {
         pk_text_printf(&text, "nothing that it watches ran while it was counting");
+        note->system_error = EAGAIN;
+    }
 }
 
 static void explain_offline(const struct pmu_counters *counters, const struct pk_counter *counter,

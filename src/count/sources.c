@@ -120,6 +120,9 @@ static int take_source(struct pmu_counters *counters, size_t index, const struct
     if (event->leader >= 0 &&
         ((size_t)event->leader > index || counters->sources[event->leader].leader != (size_t)event->leader))
         return pk_fail(error, PMU_ERR_ARGUMENT, "the leader of %s is not a leader before it", event->label);
+    if (event->flags & PMU_EVENT_RETIRE_LATENCY)
+        return pk_fail(error, PMU_ERR_UNSUPPORTED, "%s: a retire latency (:R) is sampled, not counted",
+                       event->label);
     *source = (struct pk_source){
         .attr = event->attr,
         .device = event->device,

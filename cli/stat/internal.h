@@ -1,0 +1,105 @@
+/* What the files behind stat_measure share. */
+#ifndef CLI_STAT_INTERNAL_H
+#define CLI_STAT_INTERNAL_H
+
+#include "stat.h"
+
+#include <poll.h>
+
+/* ---- places.c ---- */
+
+/* Where a part belongs. Returns an exit status. */
+int stat_find_place(const struct stat_session *session, enum stat_split kind,
+                    const struct pmu_count_part *part, struct stat_place *place);
+
+/* ---- table.c: the rows of one run ---- */
+
+struct stat_table {
+    struct stat_counter *counters;
+    size_t counter_count;
+    struct stat_row *rows;
+    size_t row_count;
+    size_t *parts; /* those of each row in turn */
+};
+
+/* `counters` is NULL if there are no events. Returns an exit status; free the table in any case. */
+int stat_build_table(struct stat_table *table, const struct stat_session *session,
+                     const struct stat_events *events, const struct pmu_counters *counters);
+
+/* Fills in the counts and notes of the last read. */
+void stat_fill_table(struct stat_table *table, const struct stat_options *options,
+                     const struct pmu_counters *counters);
+void stat_free_table(struct stat_table *table);
+int stat_compare_rows(const void *left, const void *right);
+
+/* Adds a remark to a counter's note, unless it is there. */
+void stat_add_note(struct stat_counter *counter, const char *text);
+
+/* ---- tally.c: several runs or intervals together ---- */
+
+struct stat_mean {
+    double count, mean, squares;
+};
+
+struct stat_tally {
+    struct stat_table table;
+    struct stat_row_tally *sums; /* sorted as rows are */
+    size_t sum_count;
+    struct stat_mean elapsed, user, system;
+    struct stat_report last;
+};
+
+void stat_tally_add(struct stat_tally *tally, const struct stat_report *report);
+
+/* The sum of intervals, or the mean of runs. It lasts until the tally changes. */
+struct stat_report stat_tally_report(struct stat_tally *tally, const struct stat_options *options);
+void stat_tally_free(struct stat_tally *tally);
+
+/* ---- control.c: perf's --control ---- */
+
+enum stat_command {
+    STAT_NO_COMMAND,
+    STAT_ENABLE,
+    STAT_DISABLE,
+    STAT_STOP,
+    STAT_PING,
+};
+
+/* Returns an exit status. */
+int stat_open_control(const char *spec, struct stat_control **control);
+void stat_close_control(struct stat_control *control);
+
+/* -1 for NULL, and once the other end has closed. */
+int stat_control_fd(const struct stat_control *control);
+enum stat_command stat_next_command(struct stat_control *control);
+void stat_acknowledge(const struct stat_control *control);
+
+/* ---- tasks.c: the targets of -p and -t ---- */
+
+struct stat_watch {
+    struct pollfd *fds; /* the first STAT_OWN_FDS are the caller's */
+    pid_t *ids;         /* beside each; 0 once it has ended */
+    size_t count;
+    bool must_look; /* some task has no descriptor, so nothing wakes us when it ends */
+};
+
+enum {
+    STAT_OWN_FDS = 2
+};
+
+/* Fails, with an exit status, unless every task exists. */
+int stat_check_tasks(const struct stat_options *options);
+void stat_list_processes(struct stat_ids *pids);
+void stat_add_id(struct stat_ids *ids, pid_t id);
+
+/* Watches the tasks unless there is a command, whose end is what counts then. */
+void stat_start_watch(struct stat_watch *watch, const struct stat_options *options);
+
+/* Call it after poll. False if no task is watched. */
+bool stat_have_tasks_ended(struct stat_watch *watch);
+void stat_end_watch(struct stat_watch *watch);
+
+/* Reads /proc/TID/task/TID/NAME, less its last newline. */
+bool stat_read_task_file(pid_t tid, const char *name, char *buffer, size_t size);
+
+#endif
