@@ -55,7 +55,7 @@ subdir('src/machine')
 
 subdir('src/event')
 
-# subdir('src/metric')
+subdir('src/metric')
 
 # subdir('src/plan')
 

@@ -14,6 +14,7 @@
 #include <pmukit/error.h>
 #include <pmukit/event.h>
 #include <pmukit/machine.h>
+#include <pmukit/metric.h>
 #include <pmukit/output.h>
 #include <pmukit/search.h>
 #include <pmukit/snapshot.h>

@@ -2,20 +2,14 @@
 #ifndef PMUKIT_METRIC_H
 #define PMUKIT_METRIC_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <pmukit/machine.h>
 
-#include <pmukit/error.h>
+PMU_BEGIN_DECLS
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-struct pmu_machine;
-
-#define PMU_EXPR_MAX_LENGTH 1048576 /* bytes in one expression */
-#define PMU_EXPR_MAX_DEPTH 200      /* nested brackets, calls and signs */
-#define PMU_METRIC_MAX_DEPTH 100    /* metrics that refer to metrics */
+#define PMU_EXPR_MAX_LENGTH 1048576   /* bytes in one expression */
+#define PMU_EXPR_MAX_DEPTH 200        /* nested brackets, calls and signs */
+#define PMU_METRIC_MAX_DEPTH 100      /* metrics that refer to metrics */
+#define PMU_METRICS_MAX_STEPS 8000000 /* operations in one set, with references written out */
 
 /* ---- Expressions ---- */
 
@@ -121,7 +115,7 @@ struct pmu_metric_event {
     const char *spec;        /* one event in event syntax; it may expand to several boxes of a PMU */
     const char *unavailable; /* why it does not encode here; NULL if it does */
     bool is_time;            /* duration_time, user_time or system_time: it takes no counter */
-    bool in_every_group;     /* count it in each core group, whichever metrics name it: it ties them together */
+    bool in_every_group; /* count it in each core group, whichever metrics name it: it ties them together */
 };
 
 /*
@@ -194,8 +188,30 @@ PMU_API int pmu_evaluator_run(struct pmu_evaluator *evaluator, const struct pmu_
 PMU_API const struct pmu_metric_value *pmu_evaluator_value(const struct pmu_evaluator *evaluator,
                                                            size_t index);
 
-#ifdef __cplusplus
-}
-#endif
+/* ---- Counts that come by name, as in a file ---- */
+
+struct pmu_counted_event {
+    const char *name; /* in event syntax, or as perf prints a box: "NAME [PMU]" */
+    const char *unit; /* "" for a raw count */
+};
+
+struct pmu_metric_match {
+    size_t counted; /* the index of the counted event */
+    size_t event;   /* index for pmu_metrics_event() */
+    size_t parts;   /* how many counted events, each on other boxes, add up to `event`; mostly 1 */
+    unsigned flags; /* for pmu_metric_count */
+    double factor;  /* turns a count in its unit into pmu_metric_count.value */
+};
+
+typedef int pmu_match_visitor(const struct pmu_metric_match *match, void *context);
+
+/*
+ * Visits each pair of a counted event and an event of the set that it stands for, by what the two encode to
+ * or else by their spelling. Fails for a count that is needed but whose unit cannot be undone.
+ */
+PMU_API int pmu_metrics_match(const struct pmu_metrics *metrics, const struct pmu_counted_event *counted,
+                              size_t count, pmu_match_visitor *visit, void *context, struct pmu_error *error);
+
+PMU_END_DECLS
 
 #endif
