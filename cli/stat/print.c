@@ -20,7 +20,7 @@ struct printer {
     FILE *stream;
     const struct stat_options *options;
     const struct stat_report *report;
-    size_t place_width, unit_width, label_width, cgroup_width;
+    size_t place_width, unit_width, label_width, cgroup_width, name_width;
 };
 
 static bool is_text(const struct stat_options *options)
@@ -91,6 +91,8 @@ static void print_json_row(const struct printer *printer, const struct stat_row 
     out_json_string(&json, "counter-value", value);
     out_json_string(&json, "unit", counter->unit);
     out_json_string(&json, "event", counter->label);
+    if (counter->name)
+        out_json_string(&json, "name", counter->name);
     if (printer->options->cgroups.count)
         out_json_string(&json, "cgroup", counter->cgroup ? counter->cgroup : "");
     if (printer->options->repeat > 1)
@@ -195,6 +197,8 @@ static void print_text_row(const struct printer *printer, const struct stat_row 
     gap = 1;
     print_column(stream, counter->unit, printer->unit_width, &gap);
     print_column(stream, counter->label, printer->label_width, &gap);
+    if (printer->name_width)
+        print_column(stream, counter->name, printer->name_width, &gap);
     if (printer->options->cgroups.count)
         print_column(stream, counter->cgroup, printer->cgroup_width, &gap);
 
@@ -225,13 +229,14 @@ static struct printer make_printer(const struct stat_destination *destination,
                                    const struct stat_report *report)
 {
     struct printer printer = {destination->stream, destination->options, report, 0,
-                              UNIT_WIDTH,          LABEL_WIDTH,          0};
+                              UNIT_WIDTH,          LABEL_WIDTH,          0,      0};
 
     if (!is_text(printer.options))
         return printer;
     for (size_t i = 0; i < report->counter_count; i++) {
         widen(&printer.unit_width, report->counters[i].unit, 0);
         widen(&printer.label_width, report->counters[i].label, 0);
+        widen(&printer.name_width, report->counters[i].name, 0);
         widen(&printer.cgroup_width, report->counters[i].cgroup, 0);
     }
     widen(&printer.place_width, stat_split_key(printer.options->split), 0);

@@ -118,6 +118,7 @@ const char *stat_split_key(enum stat_split kind);
 /* One event as it was typed. */
 struct stat_counter {
     char *label;
+    const char *name; /* of a raw code, if an event has exactly that code; or NULL */
     const char *unit, *cgroup;
     double scale;
     size_t event;       /* the index of its first event */

@@ -67,6 +67,36 @@ static void describe_counters(struct stat_table *table, const struct stat_events
     }
 }
 
+/* A code that goes to several kinds of core may mean something else on each, so it gets no name. */
+static bool can_be_named(const struct stat_events *events, size_t index)
+{
+    const struct pmu_event *event = &events->items[index];
+    const struct pmu_device_info *info;
+
+    if ((event->flags & (PMU_EVENT_RAW | PMU_EVENT_NAMED)) != PMU_EVENT_RAW || !event->device ||
+        pmu_device_info(event->device, &info, NULL) != 0)
+        return false;
+    return !(info->flags & PMU_DEVICE_CORE) || index + 1 == events->count || event[1].item != event->item;
+}
+
+static void name_raw_codes(struct stat_table *table, const struct stat_events *events,
+                           struct pmu_machine *machine)
+{
+    struct pmu_decoder *decoder = NULL;
+    const struct pmu_decoding *decoding;
+
+    for (size_t i = 0; i < table->counter_count; i++) {
+        struct stat_counter *counter = &table->counters[i];
+
+        if (can_be_named(events, counter->event) &&
+            (decoder || pmu_decoder_new(machine, 0, &decoder, NULL) == 0) &&
+            pmu_decode_event(decoder, &events->items[counter->event], &decoding, NULL) == 0 &&
+            decoding->is_exact)
+            counter->name = decoding->meanings[0]->match.name;
+    }
+    pmu_decoder_free(decoder);
+}
+
 static struct entry *list_entries(const struct stat_options *options, const struct stat_events *events,
                                   const struct pmu_counters *counters, size_t count)
 {
@@ -141,6 +171,7 @@ int stat_build_table(struct stat_table *table, const struct stat_session *sessio
     if (!counters)
         return 0;
     describe_counters(table, events, counters);
+    name_raw_codes(table, events, session->machine);
     while (pmu_counters_part(counters, count))
         count++;
 

@@ -43,7 +43,7 @@ PMU_API void pmu_decoder_free(struct pmu_decoder *decoder);
 
 /*
  * `spec` is a hex number or one event in perf's syntax, such as "r1d3" or "cpu/event=0xd3,umask=1/". The
- * decoding lasts until the decoder is next used, and the names in it as long as the decoder.
+ * decoding lasts until the decoder is next used, and the names in it as long as the machine.
  */
 PMU_API int pmu_decode(struct pmu_decoder *decoder, const char *spec, const struct pmu_decoding **decoding,
                        struct pmu_error *error);

@@ -113,6 +113,14 @@ class Commands(unittest.TestCase):
         self.assertEqual(self.pmu("list", "--format", "platform").stdout, first)
         self.assertIn("allowed periods: 10-2000", self.pmu("show", "odd").stdout)
 
+    def test_stat_names_a_raw_code(self):
+        done = subprocess.run([PMU, "stat", "-j", "-e", "software/config=1/,page-faults", "true"],
+                              capture_output=True, text=True)
+        rows = [json.loads(line) for line in done.stderr.splitlines() if line.startswith("{")]
+        if not rows:
+            self.skipTest("this user may not count: " + done.stderr)
+        self.assertEqual([row.get("name") for row in rows], ["task-clock", None])
+
     def test_a_snapshot_lists_as_this_machine_does(self):
         subprocess.run([PMU, "snapshot", "s"], check=True)
         live, saved = (subprocess.check_output([PMU, "list", "--json", "--long", *where])
