@@ -61,7 +61,7 @@ subdir('src/metric')
 
 subdir('src/count')
 
-# subdir('src/mem')
+subdir('src/mem')
 
 subdir('src/import')
 

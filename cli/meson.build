@@ -50,6 +50,14 @@ pmu_sources += files(
   'stat/tasks.c',
 )
 
+pmu_mem_sources += files(
+  'mem_c2c.c',
+  'mem_dump.c',
+  'mem_input.c',
+  'mem_main.c',
+  'mem_report.c',
+)
+
 cli_include = include_directories('.')
 cli_common = static_library(
   'cli-common',

@@ -112,4 +112,9 @@ void out_json_close(struct out_json *json, char bracket);
  */
 void out_csv_text(FILE *stream, const char *text, const char *separator);
 
+/* Cells of numbers, for output that is too long for printf. */
+void out_csv_unsigned(FILE *stream, uint64_t value);
+void out_csv_signed(FILE *stream, int64_t value);
+void out_csv_hex(FILE *stream, uint64_t value);
+
 #endif
