@@ -221,6 +221,8 @@ if not meson.is_subproject()
 
   subdir('bench')
 
+  subdir('fuzz')
+
   cmocka = dependency('cmocka', required: get_option('tests'))
   if cmocka.found()
     subdir('tests')

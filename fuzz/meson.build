@@ -1,0 +1,45 @@
+# Each target's library. tests/robustness runs them all on their seeds; -Dfuzz=true links them with libFuzzer.
+fuzz_shared = files('files.c', 'machines.c', 'results.c')
+fuzz_parts = {
+  'core': {'sources': [], 'library': 'pmukit'},
+  'import': {'sources': files('compile.c'), 'library': 'pmukit-import'},
+}
+fuzz_targets = {
+  'catalog': 'core',
+  'event_json': 'import',
+  'event_syntax': 'core',
+  'mapfile': 'import',
+  'platform_list': 'import',
+  'sysfs': 'core',
+}
+
+fuzz_catalog_seed = custom_target(
+  'fuzz-catalog-seed',
+  output: 'seed.cat',
+  depfile: 'seed.d',
+  command: [catalog_generator, '-d', '@DEPFILE@', '-o', '@OUTPUT@', meson.current_source_dir() / 'seeds/catalog_source'],
+)
+
+fuzz_part_deps = {}
+foreach name, part : fuzz_parts
+  if part['library'] in static_deps
+    needs = static_deps[part['library']]
+    archive = static_library('fuzz-' + name, fuzz_shared, part['sources'], dependencies: needs, build_by_default: false)
+    fuzz_part_deps += {name: declare_dependency(link_with: archive, dependencies: needs, include_directories: '.')}
+  endif
+endforeach
+
+fuzz_target_deps = {}
+fuzzers = []
+foreach name, part : fuzz_targets
+  if part in fuzz_part_deps
+    target = declare_dependency(sources: files('targets' / name + '.c'), dependencies: fuzz_part_deps[part])
+    fuzz_target_deps += {name: target}
+    if get_option('fuzz')
+      fuzzers += executable(name, dependencies: target, link_args: '-fsanitize=fuzzer')
+    endif
+  endif
+endforeach
+if get_option('fuzz')
+  alias_target('fuzzers', fuzzers, fuzz_catalog_seed)
+endif
