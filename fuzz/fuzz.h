@@ -47,6 +47,16 @@ char *fuzz_string(const uint8_t *data, size_t size);
 /* Opens a machine without the installed catalogs. NULL on failure. */
 struct pmu_machine *fuzz_open(struct pmu_machine_options options);
 
+/* Opens a CPU of a sound catalog, which only a lack of memory may prevent. */
+struct pmu_machine *fuzz_open_model(const char *cpu, const void *catalog, size_t size);
+
+/* The catalog of seeds/catalog_source/. */
+extern const unsigned char fuzz_catalog[];
+extern const size_t fuzz_catalog_size;
+
+/* Compiles the named metrics, and evaluates them on made-up counts. */
+void fuzz_use_metrics(struct pmu_machine *machine, const char *names);
+
 /* Asks a machine for all that it has. */
 void fuzz_use_machine(struct pmu_machine *machine);
 

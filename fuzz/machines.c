@@ -1,5 +1,7 @@
 #include "fuzz.h"
 
+#include <pmukit/metric.h>
+
 enum {
     MOST_CPUS = 3,
     MOST_SPECS = 12
@@ -17,6 +19,36 @@ struct pmu_machine *fuzz_open(struct pmu_machine_options options)
     options.size = sizeof options;
     options.catalog = "none";
     return fuzz_ok(pmu_machine_open(&options, &machine, &fuzz_error)) ? machine : NULL;
+}
+
+struct pmu_machine *fuzz_open_model(const char *cpu, const void *catalog, size_t size)
+{
+    struct pmu_machine *machine =
+        fuzz_open((struct pmu_machine_options){.cpu = cpu, .embedded = catalog, .embedded_size = size});
+    FUZZ_REQUIRE(machine || fuzz_results.out_of_memory);
+    return machine;
+}
+
+void fuzz_use_metrics(struct pmu_machine *machine, const char *names)
+{
+    const struct pmu_metrics_options options = {.size = sizeof options, .names = &names, .name_count = 1};
+    struct pmu_metrics *metrics;
+    if (!fuzz_ok(pmu_metrics_select(machine, &options, &metrics, &fuzz_error)))
+        return;
+    struct pmu_metric_count counts[MOST_SPECS];
+    size_t count = 0;
+    for (; count < MOST_SPECS && count < pmu_metrics_event_count(metrics); count++) {
+        fuzz_see(pmu_metrics_event(metrics, count)->spec);
+        counts[count] = (struct pmu_metric_count){.event = count, .value = 1e9 * (double)count, .running = 1};
+    }
+    struct pmu_evaluator *evaluator;
+    if (fuzz_ok(pmu_evaluator_new(metrics, &evaluator, &fuzz_error))) {
+        bool ran = fuzz_ok(pmu_evaluator_run(evaluator, counts, count, &fuzz_error));
+        for (size_t i = 0; ran && i < pmu_metrics_count(metrics); i++)
+            fuzz_see(pmu_evaluator_value(evaluator, i)->reason);
+        pmu_evaluator_free(evaluator);
+    }
+    pmu_metrics_free(metrics);
 }
 
 static void use_spec(struct visit *visit, const char *spec)
@@ -101,6 +133,7 @@ static int use_cpu(const struct pmu_known_cpu *cpu, void *context)
     if (strcmp(cpu->source, "built-in") != 0 && visit->count++ < MOST_CPUS &&
         fuzz_ok(pmu_machine_open_model(visit->machine, cpu->name, &model, &fuzz_error))) {
         fuzz_use_machine(model);
+        fuzz_use_metrics(model, "all");
         pmu_machine_close(model);
     }
     return 0;

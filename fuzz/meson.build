@@ -9,15 +9,23 @@ fuzz_targets = {
   'event_json': 'import',
   'event_syntax': 'core',
   'mapfile': 'import',
+  'metric_expression': 'import',
   'platform_list': 'import',
   'sysfs': 'core',
 }
 
+catalog_source = meson.current_source_dir() / 'seeds/catalog_source'
 fuzz_catalog_seed = custom_target(
   'fuzz-catalog-seed',
   output: 'seed.cat',
   depfile: 'seed.d',
-  command: [catalog_generator, '-d', '@DEPFILE@', '-o', '@OUTPUT@', meson.current_source_dir() / 'seeds/catalog_source'],
+  command: [catalog_generator, '-d', '@DEPFILE@', '-o', '@OUTPUT@', catalog_source],
+)
+fuzz_shared += custom_target(
+  'fuzz-catalog',
+  output: 'fuzz_catalog.c',
+  depfile: 'fuzz_catalog.d',
+  command: [catalog_generator, '-c', 'fuzz_catalog', '-d', '@DEPFILE@', '-o', '@OUTPUT@', catalog_source],
 )
 
 fuzz_part_deps = {}
@@ -25,7 +33,7 @@ foreach name, part : fuzz_parts
   if part['library'] in static_deps
     needs = static_deps[part['library']]
     archive = static_library('fuzz-' + name, fuzz_shared, part['sources'], dependencies: needs, build_by_default: false)
-    fuzz_part_deps += {name: declare_dependency(link_with: archive, dependencies: needs, include_directories: '.')}
+    fuzz_part_deps += {name: declare_dependency(link_with: archive, dependencies: needs, include_directories: ['.', private_include])}
   endif
 endforeach
 

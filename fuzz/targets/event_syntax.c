@@ -3,7 +3,7 @@
 
 static void encode_on(const char *cpu, const char *spec)
 {
-    struct pmu_machine *machine = fuzz_open((struct pmu_machine_options){.cpu = cpu});
+    struct pmu_machine *machine = fuzz_open_model(cpu, fuzz_catalog, fuzz_catalog_size);
     struct pmu_events *events;
     if (machine && fuzz_ok(pmu_events_new(machine, &events, &fuzz_error))) {
         if (fuzz_ok(pmu_events_add(events, spec, &fuzz_error))) {
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *spec = fuzz_string(data, size);
     if (spec) {
-        encode_on("GenuineIntel-6-97", spec);
+        encode_on("GenuineIntel-6-97-2", spec);
         encode_on("0x00000000410fd0c0", spec);
     }
     free(spec);
