@@ -17,14 +17,15 @@ _pmu_commands() {
   "$pmu" "$@" --help 2>/dev/null | sed -n 's/^  \([a-z][a-z0-9]*\)  .*/\1/p'
 }
 
-# _pmu_field KEY PATTERN COMMAND: one key of the JSON lines that match.
+# _pmu_field COMMAND KEY: the values of one key in the command's JSON.
 _pmu_field() {
-  "$pmu" "$3" --json "${machine[@]}" 2>/dev/null | sed -n "/$2/s/.*\"$1\": *\"\([^\"]*\)\".*/\1/p" | sort -u
+  "$pmu" "$1" --json "${machine[@]}" 2>/dev/null | sed -n "s/.*\"$2\": \"\([^\"]*\)\".*/\1/p" | sort -u
 }
 
-# _pmu_names KIND: completes the last name of a list such as {cycles,cpu/inst_retired.any/}.
+# _pmu_names [--events | --metrics]: completes the last name of a list such as {cycles,cpu/inst_retired.any/}.
 _pmu_names() {
-  _pmu_offer "${cur%"${cur##*[,\{/\'\"]}"}" < <(_pmu_field name "\"kind\": *\"$1" list)
+  local typed=${cur##*[,\{/]}
+  _pmu_offer "${cur%"$typed"}" < <("$pmu" list --format names "${machine[@]}" "$@" -- "$typed*" 2>/dev/null)
 }
 
 # Completes what follows `--` as a command line of its own. Here words count as readline splits them.
@@ -65,11 +66,13 @@ _pmu() {
     [[ $word != --@(cpu|machine|catalog)=[!0-9]* ]] || machine+=("${word/=\~\//=$HOME/}")
   done
 
+  # list has --events and --metrics too, with no argument.
+  [[ ${words[1]}$prev != list--metrics ]] || prev=
   case $prev in
-    -e | --event | --events) _pmu_names event ;;
-    -M | --metrics) _pmu_names metric ;;
-    --cpu | --only) _pmu_offer "${cur%"${cur##*,}"}" < <(_pmu_field name . cpus) ;;
-    --pmu | --topic) _pmu_offer '' < <(_pmu_field "${prev#--}" . list) ;;
+    -e | --event) _pmu_names --events ;;
+    -M | --metrics) _pmu_names --metrics ;;
+    --cpu | --only) _pmu_offer "${cur%"${cur##*,}"}" < <(_pmu_field cpus name) ;;
+    --pmu | --topic) _pmu_offer '' < <(_pmu_field list "${prev#--}") ;;
     --machine | --symfs) _filedir -d ;;
     --catalog | --counts | --html | --output | -o) _filedir ;;
     *)
@@ -81,9 +84,9 @@ _pmu() {
         return
       fi
       case ${command[*]} in
-        encode) _pmu_names event ;;
-        metrics) _pmu_names metric ;;
-        list | show) _pmu_names '' ;;
+        encode) _pmu_names --events ;;
+        metrics) _pmu_names --metrics ;;
+        list | show) _pmu_names ;;
         stat | 'mem record') _filedir && _pmu_offer '' < <(compgen -c -- "$cur") ;;
         compile | snapshot | mem*) _filedir ;;
       esac

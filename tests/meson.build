@@ -31,3 +31,5 @@ subdir('explore')
 # subdir('record')
 
 # subdir('robustness')
+
+test('completion', find_program('completion/run'), depends: pmu, suite: 'completion')
