@@ -16,7 +16,7 @@ add_test_setup(
 
 subdir('core')
 
-# subdir('import')
+subdir('import')
 
 subdir('explore')
 

@@ -1,9 +1,9 @@
 /* Intel's perfmon repository: which of its files describe which CPU, and which kind of core. */
-#include "base/file.h"
 #include "import/formats.h"
 #include "import/path.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 
 static bool name_matches(const char *path, const char *pattern)
@@ -99,24 +99,17 @@ static int collect(struct repository *repository, const char *path, const char *
 }
 
 /* The mapfile names metrics in Intel's own notation, or none. Those in perf's are in metrics/perf. */
-static int collect_metrics(struct repository *repository, const char *path, const char *pmu,
+static int collect_metrics(struct repository *repository, const char *path, bool is_metrics, const char *pmu,
                            struct pmu_error *error)
 {
     struct pk_arena *arena = &repository->job->arena;
-    const char *folder =
-        pk_path_join(arena, pk_path_parent(arena, pk_path_parent(arena, path)), "metrics/perf");
-    const char *stem = pk_path_stem(arena, path);
-    if (!folder || !stem)
+    const char *stem = is_metrics ? pk_path_stem(arena, path) : pk_intel_platform(arena, path);
+    if (!stem)
         return pk_fail_memory(error);
-    struct pk_names names;
-    PK_TRY(pk_list_optional_folder(AT_FDCWD, folder, arena, &names, error));
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        bool is_for_one_core = name_matches(name, "*_metrics_*_perf.json");
-        if (pmu ? pk_starts_with(name, stem) : !is_for_one_core && name_matches(name, "*.json"))
-            PK_TRY(collect(repository, pk_path_join(arena, folder, name), pmu, error));
-    }
-    return 0;
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "metrics/perf/%s%s_perf.json", stem, is_metrics ? "" : "_metrics");
+    const char *metrics = pk_path_join(arena, pk_path_parent(arena, pk_path_parent(arena, path)), name);
+    return !metrics || pk_is_file(metrics) ? collect(repository, metrics, pmu, error) : 0;
 }
 
 static int collect_row(struct repository *repository, const struct pk_map_row *row, struct pmu_error *error)
@@ -132,7 +125,7 @@ static int collect_row(struct repository *repository, const struct pk_map_row *r
     PK_TRY(pmu_of_role(repository, row, &pmu, error));
     if (!is_metrics && pk_is_file(path))
         PK_TRY(collect(repository, path, pmu, error));
-    return is_metrics || is_core ? collect_metrics(repository, path, pmu, error) : 0;
+    return is_metrics || is_core ? collect_metrics(repository, path, is_metrics, pmu, error) : 0;
 }
 
 /* Finds the table of an earlier id that has just these files. */
