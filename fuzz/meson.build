@@ -3,6 +3,7 @@ fuzz_shared = files('files.c', 'machines.c', 'results.c')
 fuzz_parts = {
   'core': {'sources': [], 'library': 'pmukit'},
   'import': {'sources': files('compile.c'), 'library': 'pmukit-import'},
+  'mem': {'sources': files('recording.c'), 'library': 'pmukit-mem'},
 }
 fuzz_targets = {
   'catalog': 'core',
@@ -10,7 +11,9 @@ fuzz_targets = {
   'event_syntax': 'core',
   'mapfile': 'import',
   'metric_expression': 'import',
+  'perf_data': 'mem',
   'platform_list': 'import',
+  'spe': 'mem',
   'sysfs': 'core',
 }
 
