@@ -57,7 +57,7 @@ subdir('src/event')
 
 subdir('src/metric')
 
-# subdir('src/plan')
+subdir('src/plan')
 
 subdir('src/count')
 

@@ -16,6 +16,7 @@
 #include <pmukit/machine.h>
 #include <pmukit/metric.h>
 #include <pmukit/output.h>
+#include <pmukit/plan.h>
 #include <pmukit/search.h>
 #include <pmukit/snapshot.h>
 

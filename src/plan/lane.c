@@ -1,0 +1,177 @@
+/* Solves a lane: by its rules, and again with fewer counters for as long as the kernel refuses a group. */
+#include "base/text.h"
+#include "plan/attempt.h"
+
+enum outcome {
+    SETTLED,
+    UNASKED, /* the kernel cannot be asked */
+    CHANGED, /* it showed the rules to be wrong, and they are corrected */
+};
+
+struct jury {
+    struct pk_planner *planner;
+    struct pk_lane *lane;
+    struct pmu_events *scratch;
+};
+
+int pk_plan_append(struct pmu_events *list, struct pmu_event event, size_t first, struct pmu_error *error)
+{
+    bool is_leader = first == pmu_events_count(list);
+
+    /* The kernel takes these from the leader alone. */
+    event.attr.perf.pinned &= is_leader;
+    event.attr.perf.exclusive &= is_leader;
+    event.flags &= ~(unsigned)PMU_EVENT_WEAK_GROUP;
+    return pmu_events_add_copy(list, &event, is_leader ? -1 : (int)first, error);
+}
+
+/* All boxes of a lane are alike, so each event is tried as it is on the first. */
+static int try_events(struct jury *jury, const uint32_t *events, uint32_t count, enum pmu_plan_verdict *verdict)
+{
+    const struct pmu_plan_options *options = &jury->planner->options;
+    const struct pmu_event *leader = jury->lane->events.items[events[0]].event;
+
+    pmu_events_clear(jury->scratch);
+    for (uint32_t i = 0; i < count; i++) {
+        struct pmu_event event = *jury->lane->events.items[events[i]].event;
+
+        if (event.device != leader->device) {
+            event.device = leader->device;
+            event.attr.perf.type = leader->attr.perf.type;
+        }
+        PK_TRY(pk_plan_append(jury->scratch, event, 0, jury->planner->error));
+    }
+    *verdict = options->trial(jury->scratch, options->context);
+    return 0;
+}
+
+/* Marks the members that the kernel refuses even with only the leader, which may be their companion. */
+static int find_outcasts(struct jury *jury, const struct pk_group *group, bool *found)
+{
+    for (uint32_t i = 0; i < group->count; i++) {
+        struct pk_lane_event *event = &jury->lane->events.items[group->events[i]];
+        const uint32_t pair[] = {group->events[0], group->events[i]};
+        enum pmu_plan_verdict verdict;
+
+        PK_TRY(try_events(jury, &pair[1], 1, &verdict));
+        if (verdict == PMU_PLAN_REFUSED && i > 0)
+            PK_TRY(try_events(jury, pair, 2, &verdict));
+        if (verdict == PMU_PLAN_REFUSED && !event->is_apart)
+            event->is_apart = *found = true;
+    }
+    return 0;
+}
+
+/* How many of a refused group's first events the kernel does run. */
+static int count_accepted(struct jury *jury, const struct pk_group *group, unsigned *accepted)
+{
+    for (*accepted = 1; *accepted + 1 < group->count; ++*accepted) {
+        enum pmu_plan_verdict verdict;
+
+        PK_TRY(try_events(jury, group->events, *accepted + 1, &verdict));
+        if (verdict != PMU_PLAN_RUNS)
+            break;
+    }
+    return 0;
+}
+
+static bool has_outcast(const struct pk_lane *lane, const struct pk_group *group)
+{
+    for (uint32_t i = 0; i < group->count; i++) {
+        if (lane->events.items[group->events[i]].is_apart)
+            return true;
+    }
+    return false;
+}
+
+static int try_groups(struct jury *jury, struct pk_rules *rules, enum outcome *outcome)
+{
+    const struct pk_group *too_large = NULL;
+    bool found_outcast = false;
+
+    *outcome = SETTLED;
+    for (size_t i = 0; i < jury->lane->groups.count; i++) {
+        struct pk_lane_group *group = &jury->lane->groups.items[i];
+
+        PK_TRY(try_events(jury, group->members.events, group->members.count, &group->verdict));
+        if (group->verdict == PMU_PLAN_UNTRIED) {
+            *outcome = UNASKED;
+            return 0;
+        }
+        if (group->verdict == PMU_PLAN_RUNS || group->members.count == 1 || has_outcast(jury->lane, &group->members))
+            continue;
+        PK_TRY(find_outcasts(jury, &group->members, &found_outcast));
+        too_large = too_large ? too_large : &group->members;
+    }
+    if (found_outcast) {
+        *outcome = CHANGED;
+    } else if (too_large && rules->general > 1) {
+        unsigned accepted;
+
+        PK_TRY(count_accepted(jury, too_large, &accepted));
+        rules->general = accepted < rules->general ? accepted : rules->general - 1;
+        *outcome = CHANGED;
+    }
+    return 0;
+}
+
+static int note_assumptions(struct pk_planner *planner, struct pk_lane *lane, const struct pk_rules *rules,
+                            unsigned known, bool is_confirmed)
+{
+    char note[256];
+    struct pk_text text = pk_text_start(note, sizeof(note));
+
+    if (is_confirmed && rules->general < known)
+        pk_text_printf(&text, "the kernel refused a group made for %u general counters, so this plan uses %u", known,
+                       rules->general);
+    else if (!is_confirmed && !known)
+        pk_text_printf(&text, "its number of counters is not known, so this plan assumes %u", rules->general);
+    else if (!is_confirmed && rules->is_guess)
+        pk_text_printf(&text, "its rules are known only in part, so the kernel may refuse a group");
+    return text.length ? pk_add_note(planner, PMU_PLAN_NOTE_ASSUMED, lane, "", note) : 0;
+}
+
+static int solve(struct jury *jury, struct pk_rules *rules)
+{
+    struct pk_planner *planner = jury->planner;
+    size_t note_count = planner->plan->notes.count;
+    unsigned known = rules->general;
+    enum outcome outcome = jury->scratch ? CHANGED : UNASKED;
+
+    /* With a kernel to ask, an unknown number of counters is found from above. */
+    if (!known)
+        rules->general = PK_GENERAL_MAX;
+    while (outcome == CHANGED) {
+        planner->plan->notes.count = note_count;
+        PK_TRY(pk_attempt(planner, jury->lane, rules));
+        PK_TRY(try_groups(jury, rules, &outcome));
+    }
+    if (outcome == UNASKED && (!known || !jury->scratch)) {
+        planner->plan->notes.count = note_count;
+        rules->general = known ? known : rules->family->usual_count;
+        PK_TRY(pk_attempt(planner, jury->lane, rules));
+    }
+    /* A lone event is beyond doubt. */
+    return jury->lane->events.count > 1 ? note_assumptions(planner, jury->lane, rules, known, outcome == SETTLED) : 0;
+}
+
+int pk_lane_solve(struct pk_planner *planner, struct pk_lane *lane)
+{
+    struct pmu_plan_summary *summary = &planner->plan->summary;
+    struct pk_rules rules = {.smt_on = summary->smt_on, .per_task = planner->options.per_task};
+    struct jury jury = {.planner = planner, .lane = lane};
+
+    PK_TRY(pk_rules_load(&rules, planner->machine, lane->device, &planner->arena, planner->error));
+    lane->is_unlimited = !rules.family->judge;
+    if (lane->is_unlimited)
+        return 0;
+    summary->smt_matters |= rules.numbers[PK_NUMBER_COUNT_WITHOUT_SMT] != 0;
+    summary->nmi_watchdog_matters |= rules.family->has_watchdog;
+    if (planner->options.trial)
+        PK_TRY(pmu_events_new(planner->machine, &jury.scratch, planner->error));
+
+    int status = solve(&jury, &rules);
+
+    pmu_events_free(jury.scratch);
+    return status;
+}

@@ -1,0 +1,16 @@
+library_sources += files(
+  'amd.c',
+  'arm.c',
+  'attempt.c',
+  'code_map.c',
+  'collect.c',
+  'explain.c',
+  'fit.c',
+  'intel.c',
+  'lane.c',
+  'pack.c',
+  'plan.c',
+  'power.c',
+  'rules.c',
+  'uncore.c',
+)
