@@ -6,6 +6,7 @@ static const struct cli_command commands[] = {
     {"cpus", "List the CPUs that the catalogs know", cli_cpus, NULL},
     {"encode", "Turn event names into perf_event_attr", cli_encode, NULL},
     {"decode", "Turn raw codes back into names", cli_decode, NULL},
+    {"plan", "Say which events can be counted together", cli_plan, NULL},
     {"stat", "Count events, with perf stat's flags", cli_stat, NULL},
     {"metrics", "Work out metrics from saved counts", NULL, "pmu-import"},
     {"mem", "Profile memory accesses", NULL, "pmu-mem"},

@@ -5,7 +5,8 @@
 #define THRESHOLD_BITS UINT64_C(0x1ffe0)
 #define CHAIN_EVENT 0x1e
 
-static void judge_armv8(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_armv8(const struct pk_rules *rules, const struct pmu_event *event,
+                        struct pk_verdict *verdict)
 {
     uint64_t code = pk_rules_code(rules, event);
     uint64_t config1 = event->attr.perf.config1;

@@ -24,7 +24,7 @@ struct ranked {
     unsigned freedom;
     bool is_left_out;
     const char *refusal; /* NULL, or why it cannot be counted */
-    size_t seen; /* the last request that had it, plus one */
+    size_t seen;         /* the last request that had it, plus one */
 };
 
 struct attempt {
@@ -250,10 +250,12 @@ static int leave_out_if_uncountable(struct attempt *attempt, uint32_t rank)
         return pk_fail_memory(attempt->planner->error);
     if (!event_of(attempt, rank)->is_typed)
         return 0;
-    return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNCOUNTABLE, attempt->lane, attempt->names[rank], reason);
+    return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNCOUNTABLE, attempt->lane, attempt->names[rank],
+                       reason);
 }
 
-static int add_group(struct attempt *attempt, const uint32_t *ranks, uint32_t count, struct pk_lane_group group)
+static int add_group(struct attempt *attempt, const uint32_t *ranks, uint32_t count,
+                     struct pk_lane_group group)
 {
     for (group.members.count = 0; group.members.count < count; group.members.count++)
         group.members.events[group.members.count] = attempt->ranked[ranks[group.members.count]].event;
@@ -311,7 +313,9 @@ static int add_pieces(struct attempt *attempt, const uint32_t *ranks, uint32_t c
         else
             PK_TRY(add_bundle(attempt, piece, size));
     }
-    return led.count && fit_together(attempt, led.events, led.count) ? add_bundle(attempt, led.events, led.count) : 0;
+    return led.count && fit_together(attempt, led.events, led.count)
+               ? add_bundle(attempt, led.events, led.count)
+               : 0;
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -359,7 +363,8 @@ static int add_request(struct attempt *attempt, size_t index, uint32_t *ranks)
         const char *refusal = attempt->ranked[attempt->rank_of[attempt->lane->requested.items[i]]].refusal;
 
         if (refusal)
-            return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNAVAILABLE, attempt->lane, request->subject, refusal);
+            return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNAVAILABLE, attempt->lane, request->subject,
+                               refusal);
     }
     PK_TRY(gather(attempt, index, ranks, &count));
     if (count == 0)
@@ -405,7 +410,8 @@ static int finish_groups(struct attempt *attempt, struct pk_packing *packing, ui
     for (uint32_t rank = 0; rank < attempt->problem.event_count; rank++) {
         const struct pk_lane_event *event = event_of(attempt, rank);
 
-        if (attempt->ranked[rank].is_left_out || !attempt->ranked[rank].seen || event->event->attr.perf.pinned)
+        if (attempt->ranked[rank].is_left_out || !attempt->ranked[rank].seen ||
+            event->event->attr.perf.pinned)
             continue;
         ranks[count++] = rank;
         for (size_t i = 0; event->in_every_group && i < packing->count; i++) {
@@ -419,7 +425,8 @@ static int finish_groups(struct attempt *attempt, struct pk_packing *packing, ui
     for (size_t i = 0; i < packing->count; i++) {
         const struct pk_group *group = &packing->groups[i];
 
-        PK_TRY(add_group(attempt, group->events, group->count, (struct pk_lane_group){.kind = PMU_PLAN_ROTATING}));
+        PK_TRY(add_group(attempt, group->events, group->count,
+                         (struct pk_lane_group){.kind = PMU_PLAN_ROTATING}));
     }
     if (packing->count < 2 || fit_together(attempt, ranks, count))
         return 0;

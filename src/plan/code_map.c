@@ -21,8 +21,8 @@ static bool parse_row(struct pk_span text, struct pk_code_row *row)
     const size_t prefix = strlen("0x");
 
     if (!take_suffix(&text, '=', &row->value) || !take_suffix(&text, '/', &row->mask) ||
-        !take_suffix(&text, '-', &row->last) || !pk_starts_with(text.text, "0x") || text.length > prefix + 16 ||
-        pk_parse_number(text, 0, &row->first) != 0)
+        !take_suffix(&text, '-', &row->last) || !pk_starts_with(text.text, "0x") ||
+        text.length > prefix + 16 || pk_parse_number(text, 0, &row->first) != 0)
         return false;
     if (row->last < row->first)
         row->last = row->first;

@@ -1,7 +1,8 @@
 /*
- * Tables from event codes to numbers, as data/counters writes them: "0x2e=0xff 0x01-0x8f=0xf 0x08a3/0x08ff=4".
- * A key is a code or a range. It is compared with as many low hex digits as it is written with, or with the
- * bits of the mask after its slash. The first match counts, and a value that is left out is 0.
+ * Tables from event codes to numbers, as data/counters writes them: "0x2e=0xff 0x01-0x8f=0xf
+ * 0x08a3/0x08ff=4". A key is a code or a range. It is compared with as many low hex digits as it is written
+ * with, or with the bits of the mask after its slash. The first match counts, and a value that is left out is
+ * 0.
  */
 #ifndef PK_PLAN_CODE_MAP_H
 #define PK_PLAN_CODE_MAP_H

@@ -49,8 +49,7 @@ static struct box *find_box(struct collector *collector, struct pmu_device *devi
 {
     uintptr_t address = (uintptr_t)device;
 
-    PK_FOR_EACH_MATCH(at, &collector->box_index, pk_hash_bytes(&address, sizeof(address)))
-    {
+    PK_FOR_EACH_MATCH(at, &collector->box_index, pk_hash_bytes(&address, sizeof(address))) {
         if (collector->boxes.items[at].device == device)
             return &collector->boxes.items[at];
     }
@@ -58,7 +57,8 @@ static struct box *find_box(struct collector *collector, struct pmu_device *devi
 }
 
 /* A PMU joins the lane of the first one that the same name led to, if they are alike. */
-static struct box *add_box(struct collector *collector, const struct pmu_event *event, const struct pmu_event *first)
+static struct box *add_box(struct collector *collector, const struct pmu_event *event,
+                           const struct pmu_event *first)
 {
     struct pk_planner *planner = collector->planner;
     struct box box = {.device = event->device, .place.lane = (uint32_t)planner->lanes.count};
@@ -74,7 +74,8 @@ static struct box *add_box(struct collector *collector, const struct pmu_event *
 
     box.place.index = (uint32_t)lane->boxes.count;
     if (!pk_push(&lane->boxes, event->device ? pmu_device_name(event->device) : "cpu") ||
-        !pk_index_add(&collector->box_index, pk_hash_bytes(&address, sizeof(address)), collector->boxes.count) ||
+        !pk_index_add(&collector->box_index, pk_hash_bytes(&address, sizeof(address)),
+                      collector->boxes.count) ||
         !pk_push(&collector->boxes, box))
         return NULL;
     return &collector->boxes.items[collector->boxes.count - 1];
@@ -87,7 +88,8 @@ static bool is_same_event(const struct pmu_event *a, const struct pmu_event *b)
            pk_compare_names(a->label, b->label) == 0 && pk_compare_names(a->spec, b->spec) == 0;
 }
 
-static bool add_copy(struct pk_lane *lane, struct pk_lane_event *owner, const struct pmu_event *event, uint32_t box)
+static bool add_copy(struct pk_lane *lane, struct pk_lane_event *owner, const struct pmu_event *event,
+                     uint32_t box)
 {
     if (!pk_push(&lane->copies, (struct pk_lane_copy){event, box, owner->last_copy}))
         return false;
@@ -103,8 +105,8 @@ bool pk_lane_add_event(struct pk_lane *lane, const struct pmu_event *event, uint
 }
 
 /* Finds the lane's event that this is a repeat or a further box of, or else makes one. */
-static bool add_event(struct collector *collector, const struct pmu_event *event, const struct pmu_event *first,
-                      bool is_typed, struct place *place)
+static bool add_event(struct collector *collector, const struct pmu_event *event,
+                      const struct pmu_event *first, bool is_typed, struct place *place)
 {
     struct box *box = find_box(collector, event->device);
 
@@ -117,8 +119,7 @@ static bool add_event(struct collector *collector, const struct pmu_event *event
     const uint64_t key[] = {box->place.lane, event->attr.perf.config, pk_hash_name(pk_span_of(event->label))};
     uint32_t hash = pk_hash_bytes(key, sizeof(key));
 
-    PK_FOR_EACH_MATCH(at, &collector->event_index, hash)
-    {
+    PK_FOR_EACH_MATCH(at, &collector->event_index, hash) {
         *place = collector->events.items[at];
         if (place->lane != box->place.lane || !is_same_event(lane->events.items[place->index].event, event))
             continue;
@@ -176,7 +177,8 @@ static int collect_typed(struct collector *collector, const struct pmu_events *e
 
     for (size_t i = 0; firsts && i < count; i++) {
         const struct pmu_event *event = pmu_events_get(events, i);
-        const struct pmu_event *leader = event->leader < 0 ? event : pmu_events_get(events, (size_t)event->leader);
+        const struct pmu_event *leader =
+            event->leader < 0 ? event : pmu_events_get(events, (size_t)event->leader);
         const struct pk_request request = {
             .subject = leader->label,
             .if_split = (event->flags & PMU_EVENT_WEAK_GROUP) ? PMU_PLAN_NOTE_SPLIT : PMU_PLAN_NOTE_BROKEN,
@@ -228,7 +230,8 @@ static int encode_metrics(struct collector *collector, const struct pmu_metrics 
             PK_TRY(encode(collector, metric->threshold_events[j]));
     }
     for (size_t i = 0; i < pmu_metrics_event_count(metrics); i++) {
-        if (pmu_metrics_event(metrics, i)->in_every_group && pmu_events_count(collector->planner->metric_events))
+        if (pmu_metrics_event(metrics, i)->in_every_group &&
+            pmu_events_count(collector->planner->metric_events))
             PK_TRY(encode(collector, i));
     }
     return 0;
@@ -328,7 +331,8 @@ static int collect_metrics(struct collector *collector, const struct pmu_metrics
         return pk_fail_memory(planner->error);
     PK_TRY(pmu_events_new(planner->machine, &planner->metric_events, planner->error));
     PK_TRY(encode_metrics(collector, metrics));
-    collector->places = pk_arena_new(&planner->arena, struct place, pmu_events_count(planner->metric_events) + 1);
+    collector->places =
+        pk_arena_new(&planner->arena, struct place, pmu_events_count(planner->metric_events) + 1);
 
     bool added = collector->places != NULL;
 

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In a mask of counters the low half are general; the high half each serve one event, as fixed counters do. */
+/* In a mask of counters the low half are general; the high half each serve one event, as fixed counters do.
+ */
 #define PK_GENERAL_MAX 32
 #define PK_GENERAL UINT64_C(0xffffffff)
 #define PK_FIXED(index) (UINT64_C(1) << (PK_GENERAL_MAX + (index)))
@@ -55,7 +56,8 @@ struct pk_problem {
     bool no_backtrack; /* the kernel gives each event the first way whose registers are free */
     const struct pk_demand *demands;
     uint32_t event_count;
-    struct pk_group residents; /* always on the counters, beside whichever group is: watchdog, pinned events */
+    struct pk_group
+        residents; /* always on the counters, beside whichever group is: watchdog, pinned events */
 };
 
 enum pk_rule {

@@ -46,7 +46,8 @@ static void add_offcore_ways(const struct pk_rules *rules, uint64_t counters, ui
 {
     uint64_t count = rules->numbers[PK_NUMBER_OFFCORE_REGISTERS];
 
-    if (count == 0 || count > PK_WAY_MAX || (!is_legacy && (value & rules->numbers[PK_NUMBER_OFFCORE_FIRST_ONLY]))) {
+    if (count == 0 || count > PK_WAY_MAX ||
+        (!is_legacy && (value & rules->numbers[PK_NUMBER_OFFCORE_FIRST_ONLY]))) {
         pk_add_claim(pk_add_way(demand, counters), offcore_register, (unsigned)home, value);
         return;
     }

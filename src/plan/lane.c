@@ -26,7 +26,8 @@ int pk_plan_append(struct pmu_events *list, struct pmu_event event, size_t first
 }
 
 /* All boxes of a lane are alike, so each event is tried as it is on the first. */
-static int try_events(struct jury *jury, const uint32_t *events, uint32_t count, enum pmu_plan_verdict *verdict)
+static int try_events(struct jury *jury, const uint32_t *events, uint32_t count,
+                      enum pmu_plan_verdict *verdict)
 {
     const struct pmu_plan_options *options = &jury->planner->options;
     const struct pmu_event *leader = jury->lane->events.items[events[0]].event;
@@ -98,7 +99,8 @@ static int try_groups(struct jury *jury, struct pk_rules *rules, enum outcome *o
             *outcome = UNASKED;
             return 0;
         }
-        if (group->verdict == PMU_PLAN_RUNS || group->members.count == 1 || has_outcast(jury->lane, &group->members))
+        if (group->verdict == PMU_PLAN_RUNS || group->members.count == 1 ||
+            has_outcast(jury->lane, &group->members))
             continue;
         PK_TRY(find_outcasts(jury, &group->members, &found_outcast));
         too_large = too_large ? too_large : &group->members;
@@ -122,8 +124,8 @@ static int note_assumptions(struct pk_planner *planner, struct pk_lane *lane, co
     struct pk_text text = pk_text_start(note, sizeof(note));
 
     if (is_confirmed && rules->general < known)
-        pk_text_printf(&text, "the kernel refused a group made for %u general counters, so this plan uses %u", known,
-                       rules->general);
+        pk_text_printf(&text, "the kernel refused a group made for %u general counters, so this plan uses %u",
+                       known, rules->general);
     else if (!is_confirmed && !known)
         pk_text_printf(&text, "its number of counters is not known, so this plan assumes %u", rules->general);
     else if (!is_confirmed && rules->is_guess)
@@ -152,7 +154,9 @@ static int solve(struct jury *jury, struct pk_rules *rules)
         PK_TRY(pk_attempt(planner, jury->lane, rules));
     }
     /* A lone event is beyond doubt. */
-    return jury->lane->events.count > 1 ? note_assumptions(planner, jury->lane, rules, known, outcome == SETTLED) : 0;
+    return jury->lane->events.count > 1
+               ? note_assumptions(planner, jury->lane, rules, known, outcome == SETTLED)
+               : 0;
 }
 
 int pk_lane_solve(struct pk_planner *planner, struct pk_lane *lane)

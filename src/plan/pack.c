@@ -9,12 +9,12 @@
 #include <string.h>
 
 enum {
-    SCALE = 1024,         /* the tightness of an event that needs a group to itself */
+    SCALE = 1024,          /* the tightness of an event that needs a group to itself */
     SUBSUME_WINDOW = 2048, /* bundles that a smaller one is compared with */
-    SCAN_WINDOW = 128,    /* groups tried on either side of where the like of a bundle last went */
+    SCAN_WINDOW = 128,     /* groups tried on either side of where the like of a bundle last went */
     SHAPE_COUNT = 251,
     OUTLINE_BITS = 512,
-    MASK_MAX = 32,        /* distinct sets of counters that the lower bound looks at */
+    MASK_MAX = 32, /* distinct sets of counters that the lower bound looks at */
     PASS_MAX = 24,
     PASS_STEPS = 15000,
     SEARCH_BUNDLE_MAX = 64,
@@ -27,7 +27,7 @@ struct item {
     struct pk_bundle bundle;
     uint64_t signature; /* a bit for each event, to rule out subsets quickly */
     unsigned tightness;
-    unsigned shape;     /* equal for bundles that ask for the same kinds of counter */
+    unsigned shape; /* equal for bundles that ask for the same kinds of counter */
     size_t group;
     uint64_t rank; /* the next pass goes in this order */
     size_t serial; /* breaks ties, as qsort need not be stable */
@@ -190,8 +190,8 @@ static struct outline outline_of(const struct pk_problem *problem, const struct 
 }
 
 /* False if the bundle is sure to overfill the group, or to add `too_many` events. */
-static bool may_suit(const struct pk_problem *problem, const struct outline *outline, const struct pk_bundle *bundle,
-                     uint32_t too_many)
+static bool may_suit(const struct pk_problem *problem, const struct outline *outline,
+                     const struct pk_bundle *bundle, uint32_t too_many)
 {
     unsigned load = outline->load;
 

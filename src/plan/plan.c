@@ -47,8 +47,9 @@ static int list_member(struct listing *listing, const struct pk_lane_event *owne
     }
     if (!pk_push(&plan->members, member))
         return pk_fail_memory(listing->planner->error);
-    return pk_plan_append(plan->events, event, is_lone ? pmu_events_count(plan->events) : listing->group.first,
-                            listing->planner->error);
+    return pk_plan_append(plan->events, event,
+                          is_lone ? pmu_events_count(plan->events) : listing->group.first,
+                          listing->planner->error);
 }
 
 /* `members` is NULL for all of the lane's events. */
@@ -94,7 +95,8 @@ static int list_lane(struct listing *listing, struct pk_lane *lane)
     if (!listing->grid)
         return pk_fail_memory(planner->error);
     for (size_t i = 0; i < lane->events.count; i++) {
-        for (uint32_t at = lane->events.items[i].last_copy; at != PK_NO_EVENT; at = lane->copies.items[at].previous)
+        for (uint32_t at = lane->events.items[i].last_copy; at != PK_NO_EVENT;
+             at = lane->copies.items[at].previous)
             listing->grid[i * lane->boxes.count + lane->copies.items[at].box] = lane->copies.items[at].event;
     }
     if (lane->is_unlimited) {
@@ -114,7 +116,8 @@ static int list_lane(struct listing *listing, struct pk_lane *lane)
 }
 
 /* A model has no files to read, and an old snapshot may lack these. */
-static bool read_switch(struct pmu_machine *machine, enum pmu_plan_switch chosen, const char *path, bool *is_on)
+static bool read_switch(struct pmu_machine *machine, enum pmu_plan_switch chosen, const char *path,
+                        bool *is_on)
 {
     char text[8];
 
@@ -135,7 +138,8 @@ static int read_settings(struct pk_planner *planner)
     read_switch(planner->machine, planner->options.nmi_watchdog, "proc/sys/kernel/nmi_watchdog",
                 &summary->nmi_watchdog);
     summary->smt_on = true;
-    if (read_switch(planner->machine, planner->options.smt, "sys/devices/system/cpu/smt/active", &summary->smt_on) ||
+    if (read_switch(planner->machine, planner->options.smt, "sys/devices/system/cpu/smt/active",
+                    &summary->smt_on) ||
         pmu_machine_kind(planner->machine) == PMU_MACHINE_MODEL)
         return 0;
     PK_TRY(pmu_machine_topology(planner->machine, &topology, planner->error));

@@ -45,7 +45,7 @@ struct pk_lane_group {
 
 /* A PMU, or the boxes of an uncore PMU, which get the same groups so that their counts can be added. */
 struct pk_lane {
-    struct pmu_device *device; /* the first box; NULL on a machine with no core PMU */
+    struct pmu_device *device;     /* the first box; NULL on a machine with no core PMU */
     PK_VECTOR(const char *) boxes; /* their names */
     PK_VECTOR(struct pk_lane_event) events;
     PK_VECTOR(struct pk_lane_copy) copies;

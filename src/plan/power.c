@@ -190,7 +190,8 @@ static void judge(const struct pk_rules *rules, const struct pmu_event *event, f
         verdict->refusal = add_code(rules, event, codes[i], fields, &verdict->demand);
 }
 
-static void judge_power7(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_power7(const struct pk_rules *rules, const struct pmu_event *event,
+                         struct pk_verdict *verdict)
 {
     const struct perf_event_attr *attr = &event->attr.perf;
     uint64_t excluded = attr->exclude_user | attr->exclude_kernel << 1 | attr->exclude_hv << 2;
@@ -200,13 +201,15 @@ static void judge_power7(const struct pk_rules *rules, const struct pmu_event *e
         pk_add_claim(&verdict->demand.ways[i], "the choice of user, kernel and hypervisor", 0, excluded);
 }
 
-static void judge_power8(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_power8(const struct pk_rules *rules, const struct pmu_event *event,
+                         struct pk_verdict *verdict)
 {
     judge(rules, event, power8_fields, verdict);
 }
 
 /* PMC4 selects the bank of L2 and L3 events for the whole group, so one of the bank's must be on it. */
-static void judge_power9(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_power9(const struct pk_rules *rules, const struct pmu_event *event,
+                         struct pk_verdict *verdict)
 {
     uint64_t code = pk_rules_code(rules, event);
 
@@ -220,15 +223,21 @@ static void judge_power9(const struct pk_rules *rules, const struct pmu_event *e
     verdict->demand.limit_why = "keeps the kernel from moving events to their equivalent codes";
 }
 
-static void judge_power10(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_power10(const struct pk_rules *rules, const struct pmu_event *event,
+                          struct pk_verdict *verdict)
 {
     judge(rules, event, power10_fields, verdict);
 }
 
-#define POWER_FAMILY(generation)                                                                   \
-    const struct pk_family pk_family_##generation = {                                              \
-        .name = #generation, .judge = judge_##generation, .usual_count = 4, .counter_name = "PMC", \
-        .first_counter = 1,  .fixed_names = {"PMC 5", "PMC 6"}, .backtracks = true,                \
+#define POWER_FAMILY(generation)                      \
+    const struct pk_family pk_family_##generation = { \
+        .name = #generation,                          \
+        .judge = judge_##generation,                  \
+        .usual_count = 4,                             \
+        .counter_name = "PMC",                        \
+        .first_counter = 1,                           \
+        .fixed_names = {"PMC 5", "PMC 6"},            \
+        .backtracks = true,                           \
     }
 
 POWER_FAMILY(power7);

@@ -139,7 +139,8 @@ int pk_rules_load(struct pk_rules *rules, struct pmu_machine *machine, struct pm
         int status = fact ? pk_code_map_parse(fact, arena, &rules->maps[i]) : 0;
 
         if (status != 0)
-            return status == PMU_ERR_MEMORY ? pk_fail_memory(error) : fail_fact(device, map_keys[i], fact, error);
+            return status == PMU_ERR_MEMORY ? pk_fail_memory(error)
+                                            : fail_fact(device, map_keys[i], fact, error);
     }
     for (size_t i = 0; i < PK_NUMBER_TOTAL; i++) {
         const char *fact = find_fact(device, design, number_keys[i]);
@@ -192,7 +193,8 @@ uint64_t pk_rules_general(const struct pk_rules *rules, const struct pmu_event *
     if (!vendor) {
         vendor = vendor_counters(&event->entry, PMU_TEXT_COUNTERS);
         /* Linux's files list the counters with SMT on. There, "all of them" is no limit. */
-        if (rules->numbers[PK_NUMBER_COUNT_WITHOUT_SMT] && pk_bit_count(vendor) == rules->numbers[PK_NUMBER_COUNT])
+        if (rules->numbers[PK_NUMBER_COUNT_WITHOUT_SMT] &&
+            pk_bit_count(vendor) == rules->numbers[PK_NUMBER_COUNT])
             vendor = 0;
     }
     return (kernel & vendor) ? kernel & vendor : kernel;

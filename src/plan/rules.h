@@ -47,8 +47,8 @@ struct pk_rules {
 
 /* An event that the kernel wants earlier in the group, such as slots. */
 struct pk_companion {
-    uint64_t config; /* 0 for none */
-    uint64_t mask;   /* any event with these bits of `config` will do */
+    uint64_t config;  /* 0 for none */
+    uint64_t mask;    /* any event with these bits of `config` will do */
     const char *name; /* or NULL */
 };
 
@@ -71,12 +71,13 @@ struct pk_family {
     bool backtracks;            /* the kernel searches among all events' ways */
 };
 
-extern const struct pk_family pk_family_intel, pk_family_amd, pk_family_arm32, pk_family_armv8, pk_family_power7,
-    pk_family_power8, pk_family_power9, pk_family_power10, pk_family_plain, pk_family_intel_uncore;
+extern const struct pk_family pk_family_intel, pk_family_amd, pk_family_arm32, pk_family_armv8,
+    pk_family_power7, pk_family_power8, pk_family_power9, pk_family_power10, pk_family_plain,
+    pk_family_intel_uncore;
 
 /* Fills all but `smt_on` and `per_task`, which the caller sets first. `device` may be NULL. */
-int pk_rules_load(struct pk_rules *rules, struct pmu_machine *machine, struct pmu_device *device, struct pk_arena *arena,
-                  struct pmu_error *error);
+int pk_rules_load(struct pk_rules *rules, struct pmu_machine *machine, struct pmu_device *device,
+                  struct pk_arena *arena, struct pmu_error *error);
 
 /* Whether two PMUs are boxes of one kind as far as the facts go. */
 bool pk_rules_alike(struct pmu_device *a, struct pmu_device *b);

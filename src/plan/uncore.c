@@ -46,7 +46,8 @@ static uint64_t code_from_terms(const char *terms, uint64_t *filter)
  * The kernel compares only the fields of the filter that an event uses, which differ from box to box. To ask
  * for the same whole value may cost a group, but never makes one that does not run.
  */
-static void judge_intel(const struct pk_rules *rules, const struct pmu_event *event, struct pk_verdict *verdict)
+static void judge_intel(const struct pk_rules *rules, const struct pmu_event *event,
+                        struct pk_verdict *verdict)
 {
     uint64_t filter = event->attr.perf.config1 ^ (event->attr.perf.config2 * 31);
     uint64_t code = event->terms ? code_from_terms(event->terms, &filter) : event->attr.perf.config;

@@ -1,0 +1,175 @@
+#include "plan_request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool metric_parse_level(const char *text, unsigned *level)
+{
+    char *end = NULL;
+    long number = !text ? 1 : strcasecmp(text, "all") == 0 ? PMU_TOPDOWN_ALL : strtol(text, &end, 10);
+
+    *level = number < PMU_TOPDOWN_ALL ? (unsigned)number : PMU_TOPDOWN_ALL;
+    return number > 0 && (!end || !*end);
+}
+
+static bool metric_parse_setting(char *text, struct pmu_metric_setting *setting)
+{
+    char *equals = strchr(text, '=');
+    char *end;
+
+    if (!equals)
+        return false;
+    *setting = (struct pmu_metric_setting){text + (*text == '#'), strtod(equals + 1, &end)};
+    if (end == equals + 1 || *end)
+        return false;
+    *equals = '\0';
+    return true;
+}
+
+void plan_request_metrics(struct plan_request *request, const char *names)
+{
+    request->names = cli_allocated(reallocarray(request->names, request->name_count + 1, sizeof(names)));
+    request->names[request->name_count++] = names;
+}
+
+int plan_request_topdown(struct plan_request *request, const char *command, const char *level)
+{
+    /* A bare --topdown keeps the level of an earlier --td-level. */
+    if ((!level && request->topdown) || metric_parse_level(level, &request->topdown))
+        return 0;
+    return cli_usage_error(command, "--topdown takes a level from 1, or all, not '%s'", level);
+}
+
+void plan_request_literal(struct plan_request *request, struct pmu_metric_setting setting)
+{
+    request->settings =
+        cli_allocated(reallocarray(request->settings, request->setting_count + 1, sizeof(setting)));
+    request->settings[request->setting_count++] = setting;
+}
+
+int plan_request_setting(struct plan_request *request, const char *command, char *setting)
+{
+    struct pmu_metric_setting parsed;
+
+    if (!metric_parse_setting(setting, &parsed))
+        return cli_usage_error(command, "--set takes NAME=NUMBER, not '%s'", setting);
+    plan_request_literal(request, parsed);
+    return 0;
+}
+
+bool plan_request_has_metrics(const struct plan_request *request)
+{
+    return request->name_count || request->topdown;
+}
+
+void plan_request_free(struct plan_request *request)
+{
+    free(request->names);
+    free(request->settings);
+}
+
+static bool *find_needed(const struct pmu_metrics *metrics)
+{
+    bool *is_needed = cli_allocated(calloc(pmu_metrics_event_count(metrics) + 1, sizeof(*is_needed)));
+    const struct pmu_metric *metric;
+
+    for (size_t i = 0; (metric = pmu_metrics_get(metrics, i)); i++) {
+        for (size_t j = 0; !metric->unavailable && j < metric->event_count; j++)
+            is_needed[metric->events[j]] = true;
+    }
+    return is_needed;
+}
+
+int plan_make(struct plan_result *result, struct pmu_machine *machine, const struct plan_request *request,
+              enum pmu_metric_target target, struct pmu_plan_options options)
+{
+    const struct pmu_metrics_options selection = {
+        .size = sizeof(selection),
+        .names = request->names,
+        .name_count = request->name_count,
+        .topdown = request->topdown,
+        .target = target,
+        .settings = request->settings,
+        .setting_count = request->setting_count,
+    };
+    struct pmu_error error;
+
+    *result = (struct plan_result){0};
+    if (plan_request_has_metrics(request)) {
+        if (pmu_metrics_select(machine, &selection, &result->metrics, &error) != 0)
+            return cli_report(&error, NULL);
+        result->is_needed = find_needed(result->metrics);
+    }
+    options.size = sizeof(options);
+    options.metrics = result->metrics;
+    options.per_task = target == PMU_METRIC_TASK;
+    options.trial = pmu_machine_kind(machine) == PMU_MACHINE_LIVE ? plan_try_group : NULL;
+    return pmu_plan_make(machine, &options, &result->plan, &error) == 0 ? 0 : cli_report(&error, NULL);
+}
+
+void plan_result_free(struct plan_result *result)
+{
+    pmu_plan_free(result->plan);
+    pmu_metrics_free(result->metrics);
+    free(result->is_needed);
+}
+
+void plan_describe_note(const struct pmu_plan_note *note, char text[PLAN_NOTE_SIZE])
+{
+    if (note->kind == PMU_PLAN_NOTE_SEVERAL)
+        snprintf(text, PLAN_NOTE_SIZE, "%s needs more than one group: %s", note->pmu, note->text);
+    else if (note->kind == PMU_PLAN_NOTE_SPLIT)
+        snprintf(text, PLAN_NOTE_SIZE, "%s may span groups: %s", note->subject, note->text);
+    else if (note->kind == PMU_PLAN_NOTE_BROKEN)
+        snprintf(text, PLAN_NOTE_SIZE, "the group of %s does not fit on %s: %s", note->subject, note->pmu,
+                 note->text);
+    else if (note->kind == PMU_PLAN_NOTE_UNCOUNTABLE)
+        snprintf(text, PLAN_NOTE_SIZE, "%s cannot be counted on %s: %s", note->subject, note->pmu,
+                 note->text);
+    else if (note->kind == PMU_PLAN_NOTE_UNAVAILABLE)
+        snprintf(text, PLAN_NOTE_SIZE, "%s is left out: %s", note->subject, note->text);
+    else
+        snprintf(text, PLAN_NOTE_SIZE, "%s: %s", note->pmu, note->text);
+}
+
+bool plan_note_is_failure(const struct pmu_plan_note *note)
+{
+    return note->kind == PMU_PLAN_NOTE_BROKEN || note->kind == PMU_PLAN_NOTE_UNCOUNTABLE ||
+           note->kind == PMU_PLAN_NOTE_UNAVAILABLE;
+}
+
+void plan_report_unavailable(const struct pmu_metrics *metrics)
+{
+    const struct pmu_metric *metric;
+
+    for (size_t i = 0; (metric = pmu_metrics_get(metrics, i)); i++) {
+        if (metric->unavailable)
+            cli_note("%s%s%s is left out: %s", metric->name, *metric->pmu ? " on " : "", metric->pmu,
+                     metric->unavailable);
+    }
+}
+
+bool plan_has_available(const struct pmu_metrics *metrics)
+{
+    const struct pmu_metric *metric;
+
+    for (size_t i = 0; (metric = pmu_metrics_get(metrics, i)); i++) {
+        if (!metric->unavailable && metric->kind != PMU_METRIC_REMAINDER)
+            return true;
+    }
+    return false;
+}
+
+const char *plan_kind_of_core(struct pmu_machine *machine, const struct pmu_event *event)
+{
+    struct pmu_device *const *cores;
+    size_t count;
+
+    if (pmu_machine_core_devices(machine, &cores, &count, NULL) != 0 || count < 2)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (cores[i] == event->device)
+            return pmu_device_name(event->device);
+    }
+    return NULL;
+}
