@@ -24,7 +24,7 @@ subdir('explore')
 
 # subdir('metric')
 
-# subdir('plan')
+subdir('plan')
 
 # subdir('mem')
 
