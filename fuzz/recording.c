@@ -61,7 +61,7 @@ void fuzz_read_recording(const uint8_t *data, size_t size, bool raw_spe)
         .size = sizeof options,
         .raw_spe = raw_spe,
         .threads = 1,
-        .cpu = raw_spe ? "0x00000000410fd0c0" : NULL,
+        .midr = raw_spe ? 0x410fd0c0 : 0,
         .symfs = "root",
     };
     struct pmu_mem_recording *recording;
