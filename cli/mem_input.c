@@ -90,7 +90,9 @@ static int find_midr(struct mem_input *input)
         return 0;
     struct pmu_machine *model = NULL;
     int status = cli_open_machine(&(struct pmu_machine_options){.cpu = input->cpu}, &model);
-    if (status == 0 && !parse_midr(pmu_machine_cpu_id(model), &input->options.midr))
+    /* POWER's ids are hex numbers too, but half as long. */
+    const char *id = status == 0 ? pmu_machine_cpu_id(model) : NULL;
+    if (id && (strlen(id) != strlen("0x00000000410fd0c0") || !parse_midr(id, &input->options.midr)))
         status =
             cli_usage_error(input->command, "--cpu is for SPE traces, and %s is no Arm core", input->cpu);
     pmu_machine_close(model);

@@ -26,7 +26,7 @@ subdir('explore')
 
 subdir('plan')
 
-# subdir('mem')
+subdir('mem')
 
 # subdir('record')
 

@@ -132,14 +132,14 @@ static int finish_record(struct pk_pieces *pieces, struct pk_trace_buffer *buffe
 {
     struct pk_spe_trace head = view_trace(buffer, buffer->at, TAIL_WINDOW);
     uint64_t padding = ring->next_offset - buffer->ring_offset;
-    if (padding < MIN(8, ring->size) && !pk_spe_starts_whole(&head)) {
+    if (padding < MIN(8, ring->size)) {
         uint8_t joined[2 * TAIL_WINDOW];
         size_t before = ring->size - (size_t)padding;
         memcpy(joined, ring->unfinished, before);
         memcpy(joined + before, head.bytes, head.size);
         struct pk_spe_shape shape;
         if (pk_spe_parse(&(struct pk_spe_trace){joined, before + head.size, 0}, 0, &shape) == PK_SPE_RECORD &&
-            shape.length > before) {
+            shape.length > before && !pk_spe_reaches_into_record(&head, shape.length - before)) {
             PK_TRY(add_trace_piece(pieces, buffer, joined, shape.length, error));
             buffer->at += shape.length - before;
             return 0;

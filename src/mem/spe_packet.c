@@ -148,9 +148,12 @@ static bool whole_record_at(const struct pk_spe_trace *trace, size_t at)
     return walk(trace, at, REFUSE, &shape) == PK_SPE_RECORD && is_whole(&shape);
 }
 
-bool pk_spe_starts_whole(const struct pk_spe_trace *trace)
+bool pk_spe_reaches_into_record(const struct pk_spe_trace *trace, size_t size)
 {
-    return whole_record_at(trace, 0);
+    size_t padding = 0;
+    while (padding < size && trace->bytes[padding] == 0)
+        padding++;
+    return padding < size && whole_record_at(trace, padding);
 }
 
 /* A way to step over unknown headers is believed if it gives a whole record and leaves no fragment of it. */

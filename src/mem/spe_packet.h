@@ -51,8 +51,8 @@ enum pk_spe_verdict pk_spe_parse(const struct pk_spe_trace *trace, size_t at, st
 /* Sets to 0xff each of the `length` bytes of `mask` that stands for a header or padding of a plain record. */
 void pk_spe_mark_headers(const uint8_t *record, size_t length, uint8_t *mask);
 
-/* Whether the trace starts with a record that has all the packets which every record has. */
-bool pk_spe_starts_whole(const struct pk_spe_trace *trace);
+/* Whether the first `size` bytes, past any padding, start a record with all the packets that each one has. */
+bool pk_spe_reaches_into_record(const struct pk_spe_trace *trace, size_t size);
 
 /* In bytes from anywhere in a trace, finds the first place where a record surely ends. 0 if there is none. */
 size_t pk_spe_first_boundary(const struct pk_spe_trace *trace);

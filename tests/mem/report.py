@@ -1,0 +1,68 @@
+"""pmu mem report and dump: figures, keys and output."""
+import math
+import random
+import unittest
+
+import recordings as r
+from recordings import Case, Recording
+
+
+class Report(Case):
+    def test_percentiles_and_histogram_are_exact(self):
+        rng = random.Random(1)
+        latencies = sorted([int(rng.expovariate(0.002)) for _ in range(20000)] + [0, 1 << 33])
+        data = Recording().event()
+        for latency in rng.sample(latencies, len(latencies)):
+            data.sample(latency=latency)
+        row, = self.objects("report", data, "--sort", "level", "--jobs", "3")
+        self.assertEqual((row["samples"], row["latency"], row["max"]), (20002, sum(latencies), 1 << 33))
+        for percent in (50, 90, 99):
+            self.assertEqual(row[f"p{percent}"], latencies[math.ceil(len(latencies) * percent / 100) - 1])
+        self.assertEqual(row["histogram"], [sum(min(x.bit_length(), 17) == i for x in latencies) for i in range(18)])
+
+    def test_keys_combine_and_rows_go_by_latency(self):
+        data = Recording().event().comm("a").comm("b", 1, 2)
+        data.sample(latency=10, addr=0x2010).sample(latency=20, addr=0x2FFF).sample(latency=70, cpu=1, tid=2, addr=0x3000)
+        rows = self.objects("report", data, "-s", "CPU, thread,", "-s", "page,pid,event,cpu")
+        self.assertEqual([[row[key] for key in ("cpu", "thread", "page", "process", "event", "samples", "share")] for row in rows],
+                         [[1, "2:b", "0x3000", "1:a", "loads", 1, 70], [0, "1:a", "0x2000", "1:a", "loads", 2, 30]])
+        self.assertEqual(len(self.objects("report", data, "-s", "page", "--page-size", "65536")), 1)
+        self.assertEqual(self.objects("report", data, "--type", "store"), [])
+        self.assertIn("and 1 more", self.pmu("report", data, "-s", "cpu", "-n", "1"))
+
+    def test_spe_latencies_and_filters_are_shown(self):
+        data = Recording().spe_event(config=1 << 33, config2=30)
+        data.trace(r.spe(latency=40, extra=b"\x99\x04\0\x9a\x02\0") + r.spe(latency=60, extra=b"\x99\x08\0"))
+        row, = self.objects("report", data, "-s", "op")
+        self.assertEqual((row["issue_latency"], row["translation_latency"]), (12, 2))
+        self.assertIn("min_latency=30", self.notes)
+        self.assertIn("stores were not sampled", self.notes)
+        text = self.pmu("report", data, "-s", "op")
+        self.assertIn("filter on: latency of at least 30", text)
+        self.assertRegex(text, r"100.00% +2 +50.0 +40 +60 +60 +60 +6.0 +2.0 +load")
+        self.assertRegex(text, r"32-63 +2 +100.00%")
+
+    def test_intels_threshold_is_shown(self):
+        self.pmu("report", Recording().event(config=0x1CD, config1=64).sample())
+        self.assertIn("ldlat=64", self.notes)
+
+    def test_samples_without_latency_go_by_count(self):
+        data = Recording().event()
+        for pc in (1, 2, 2, 2):
+            data.sample(pc=pc, latency=0, source=0)
+        self.assertRegex(self.pmu("report", data, "-s", "pc"), r"share +samples +pc\n75.00% +3 +0x2\n25.00% +1 +0x1\n$")
+
+    def test_names_stay_text(self):
+        data = Recording().event().comm('=a,"b"\n\x1b\udcff').sample()
+        self.assertEqual(self.dump(data, "thread level"), ["'=a,\"b\" \\x1b\\xff l1"])
+        self.assertNotIn("\x1b", self.pmu("report", data, "-s", "thread"))
+        self.assertEqual(self.objects("report", data, "-s", "thread")[0]["thread"], '1:=a,"b"\n\x1b\ufffd')
+
+    def test_wrong_usage(self):
+        for words in (["-s", "levle"], ["-s", ""], ["-t", "x"], ["-n", "-1"], ["--page-size", "3"], ["a", "b"], ["--nope"]):
+            self.pmu("report", None, *words, status=2)
+        for command in ("report", "c2c", "dump"):
+            self.assertIn("--symfs", self.pmu(command, None, "--help"))
+
+
+unittest.main()
