@@ -217,7 +217,9 @@ if scdoc.found()
 endif
 
 if not meson.is_subproject()
-  # subdir('examples')
+  subdir('examples')
+
+  subdir('tests/workloads')
 
   subdir('bench')
 

@@ -7,6 +7,7 @@
 cli_run cli_compile;
 cli_run cli_cpus;
 cli_run cli_decode;
+cli_run cli_doctor;
 cli_run cli_encode;
 cli_run cli_list;
 cli_run cli_mem_c2c;

@@ -12,6 +12,7 @@ static const struct cli_command commands[] = {
     {"mem", "Profile memory accesses", NULL, "pmu-mem"},
     {"compile", "Turn vendors' event files into a catalog", NULL, "pmu-import"},
     {"snapshot", "Save this machine as files", cli_snapshot, NULL},
+    {"doctor", "Say what can be counted here, and why not", cli_doctor, NULL},
     {0},
 };
 

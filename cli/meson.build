@@ -21,6 +21,7 @@ cli_common_sources = files(
 pmu_sources = files(
   'cpus.c',
   'decode.c',
+  'doctor.c',
   'encode.c',
   'list.c',
   'main.c',

@@ -20,7 +20,7 @@ subdir('import')
 
 subdir('explore')
 
-# subdir('count')
+subdir('count')
 
 # subdir('metric')
 

@@ -8,9 +8,15 @@
 
 /* ---- places.c ---- */
 
+struct stat_map {
+    const struct stat_session *session;
+    const struct pmu_topology *topology; /* NULL until it is needed */
+    bool core_ids_repeat;
+};
+
 /* Where a part belongs. Returns an exit status. */
-int stat_find_place(const struct stat_session *session, enum stat_split kind,
-                    const struct pmu_count_part *part, struct stat_place *place);
+int stat_find_place(struct stat_map *map, enum stat_split kind, const struct pmu_count_part *part,
+                    struct stat_place *place);
 
 /* ---- table.c: the rows of one run ---- */
 

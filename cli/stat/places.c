@@ -46,13 +46,35 @@ static int find_cache(const struct pmu_machine *machine, int cpu, int *level)
     return id;
 }
 
-static int place_cpu(const struct stat_session *session, int cpu, struct stat_place *place)
+/* On some Arm machines they start again in each cluster. */
+static bool do_core_ids_repeat(const struct pmu_topology *topology)
 {
-    const struct pmu_topology *topology;
+    const struct pmu_cpu_place *places = topology->places;
+    int distinct = 0;
+
+    PMU_FOR_EACH_CPU(cpu, &topology->online) {
+        int first = pmu_cpus_next(&topology->online, -1);
+
+        while (places[first].core != places[cpu].core || places[first].die != places[cpu].die ||
+               places[first].package != places[cpu].package)
+            first = pmu_cpus_next(&topology->online, first);
+        distinct += first == cpu;
+    }
+    return distinct < topology->cores;
+}
+
+static int place_cpu(struct stat_map *map, int cpu, struct stat_place *place)
+{
+    const struct stat_session *session = map->session;
     struct pmu_error error;
 
-    if (pmu_machine_topology(session->machine, &topology, &error) != 0)
-        return cli_report(&error, NULL);
+    if (!map->topology) {
+        if (pmu_machine_topology(session->machine, &map->topology, &error) != 0)
+            return cli_report(&error, NULL);
+        map->core_ids_repeat = do_core_ids_repeat(map->topology);
+    }
+
+    const struct pmu_topology *topology = map->topology;
     if (!pmu_cpus_has(&topology->online, cpu))
         return cli_fail("CPU %d went offline or came online just now; try again", cpu);
 
@@ -60,7 +82,8 @@ static int place_cpu(const struct stat_session *session, int cpu, struct stat_pl
     int level = session->options->cache_level, package = at->package, die = at->die, inner = 0;
     switch (place->kind) {
     case STAT_BY_CORE:
-        inner = at->core;
+        inner = map->core_ids_repeat ? cpu_number(session->machine, cpu, "topology/thread_siblings_list")
+                                     : at->core;
         snprintf(place->name, sizeof place->name, "S%d-D%d-C%d", package, die, inner);
         break;
     case STAT_BY_CLUSTER:
@@ -92,8 +115,8 @@ static int place_cpu(const struct stat_session *session, int cpu, struct stat_pl
     return 0;
 }
 
-int stat_find_place(const struct stat_session *session, enum stat_split kind,
-                    const struct pmu_count_part *part, struct stat_place *place)
+int stat_find_place(struct stat_map *map, enum stat_split kind, const struct pmu_count_part *part,
+                    struct stat_place *place)
 {
     char name[32];
 
@@ -111,6 +134,6 @@ int stat_find_place(const struct stat_session *session, enum stat_split kind,
                  stat_read_task_file(part->tid, "comm", name, sizeof name) ? name : "ended", (int)part->tid);
         return 0;
     default:
-        return place_cpu(session, part->cpu, place);
+        return place_cpu(map, part->cpu, place);
     }
 }

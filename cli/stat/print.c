@@ -106,7 +106,7 @@ static void print_json_row(const struct printer *printer, const struct stat_row 
         out_json_string(&json, "metric-value", text);
         out_json_string(&json, "metric-unit", ratio.unit);
     }
-    if (counter->note && (row->count.state == PMU_NOT_SUPPORTED || row->count.enabled || !row->part_count))
+    if (counter->note)
         out_json_string(&json, "note", counter->note);
     out_json_end(&json);
 }

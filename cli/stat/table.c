@@ -118,6 +118,8 @@ static struct entry *list_entries(const struct stat_options *options, const stru
 static int place_entries(const struct stat_session *session, const struct pmu_counters *counters,
                          struct entry *entries, size_t count, struct stat_place *places)
 {
+    struct stat_map map = {.session = session};
+
     if (session->options->split != STAT_EVERYWHERE)
         qsort(entries, count, sizeof *entries, compare_sites);
     for (size_t i = 0; i < count; i++) {
@@ -127,7 +129,7 @@ static int place_entries(const struct stat_session *session, const struct pmu_co
         }
 
         int status =
-            stat_find_place(session, entries[i].kind, pmu_counters_part(counters, entries[i].part), places);
+            stat_find_place(&map, entries[i].kind, pmu_counters_part(counters, entries[i].part), places);
         if (status != 0)
             return status;
         entries[i].place = places++;
@@ -209,8 +211,8 @@ static void update_note(struct stat_counter *counter, const struct stat_options 
     counter->note_is_new = false;
     if (counter->note || !pmu_counters_explain(counters, index, &note))
         return;
-    if (options->interval && note.system_error == EAGAIN) /* an idle interval is no news */
-        return;
+    if (note.system_error == EAGAIN && (options->interval || options->json || options->separator))
+        return; /* that a target was idle is news only to a person, and only once */
     snprintf(text, sizeof text, "%s%s%s", note.message, note.hint[0] ? "; " : "", note.hint);
     stat_add_note(counter, text);
 }

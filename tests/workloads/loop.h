@@ -1,6 +1,6 @@
 /* A loop of known length: two instructions a turn on x86, Arm and POWER. */
-#ifndef TESTS_COUNT_LOOP_H
-#define TESTS_COUNT_LOOP_H
+#ifndef TESTS_WORKLOADS_LOOP_H
+#define TESTS_WORKLOADS_LOOP_H
 
 static inline void run_instructions(unsigned long count)
 {
