@@ -18,6 +18,22 @@ cli_common_sources = files(
   'workload.c',
 )
 
+cli_common_sources += files(
+  'metric_report/lines.c',
+  'metric_report/page.c',
+  'metric_report/report.c',
+  'metric_report/text.c',
+  'metric_report/totals.c',
+)
+
+cli_common_sources += custom_target(
+  'metric-page',
+  input: 'metric_report/page.html',
+  output: 'metric_page.inc',
+  command: ['sed', '-f', files('metric_report/lines-to-c.sed'), '@INPUT@'],
+  capture: true,
+)
+
 pmu_sources = files(
   'cpus.c',
   'decode.c',

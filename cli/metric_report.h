@@ -15,6 +15,8 @@ struct metric_report_options {
     const char *html;      /* also write a page to this path; NULL for none */
     const char *title;     /* what was measured: the command, or the file of counts */
     const char *cpu;       /* the CPU's name, for the page; may be NULL */
+    bool stands_alone;     /* no counts share the stream, so CSV has its own columns and not perf stat's */
+    bool adds_up;          /* print nothing but the sum of the samples, at the end */
 };
 
 /* The counts of one run, or of one interval, in one place. */
@@ -23,6 +25,8 @@ struct metric_sample {
     double time;            /* seconds from the start to the interval's end */
     const char *place_kind; /* "cpu", "core", "socket", "thread"...; NULL for everywhere */
     const char *place;      /* "3", "S0-D0-C1" */
+    const char *cgroup;     /* NULL for none */
+    double enabled;         /* how long the counters were enabled, in any unit; 0 if unknown */
     const struct pmu_metric_count *counts;
     size_t count;
 };
@@ -35,7 +39,7 @@ int metric_report_open(const struct pmu_metrics *metrics, const struct metric_re
 int metric_report_add(struct metric_report *report, const struct metric_sample *sample,
                       struct pmu_error *error);
 
-/* Writes the page, whose picture of the whole run adds up the samples. */
+/* Prints what the marks mean, and writes the page, whose picture of the whole run adds up the samples. */
 int metric_report_finish(struct metric_report *report, struct pmu_error *error);
 
 /* Whether any metric has had a value. */

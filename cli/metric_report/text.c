@@ -1,0 +1,338 @@
+/* Metrics for people: trees, a table of the others, and what the marks mean. */
+#include "internal.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    GAP = 2,
+    BRANCH_WIDTH = 3,
+    VALUE_WIDTH = 10,
+    SHARE_WIDTH = 7,
+    MARK_WIDTH = 2,
+    PLACE_WIDTH = 10,
+    WIDEST_LABEL = 64, /* a longer one pushes only its own row out */
+    WIDEST_UNIT = 12,
+    LEAST_BAR = 8,
+    WIDEST_BAR = 40,
+    ROOM_FOR_NOTES = 12,
+    WIDEST_PARAGRAPH = 110,
+    LEGEND_INDENT = 6,
+};
+
+struct row_state {
+    bool has_later_sibling;
+    bool has_shown_child; /* while siblings are being found */
+    bool was_marked;
+};
+
+struct metric_text {
+    FILE *stream;
+    bool colour;
+    size_t columns; /* 0 unless it is a terminal */
+    size_t tree_width, name_width, unit_width;
+    bool has_trees, has_printed;
+    size_t owed; /* spaces are held back, so that no line ends with them */
+    struct row_state *rows;
+};
+
+static void widen(size_t *width, size_t needed, size_t most)
+{
+    if (needed > *width && needed <= most)
+        *width = needed;
+}
+
+/* A plain metric and a root say which kind of core they are about. */
+static size_t name_width(const struct pmu_metric *metric)
+{
+    size_t pmu = metric->level == 0 && metric->pmu[0] ? out_text_width(metric->pmu) + strlen(" []") : 0;
+
+    return BRANCH_WIDTH * metric->level + out_text_width(metric->label) + pmu;
+}
+
+struct metric_text *metric_text_new(const struct metric_report *report)
+{
+    struct metric_text *text = cli_allocated(calloc(1, sizeof *text));
+
+    text->stream = report->options.stream;
+    text->colour = out_has_colour(text->stream);
+    text->columns = out_terminal_width(text->stream);
+    text->rows = cli_allocated(calloc(report->count, sizeof *text->rows));
+    for (size_t i = 0; i < report->count; i++) {
+        const struct pmu_metric *metric = pmu_metrics_get(report->metrics, i);
+        bool is_plain = metric->kind == PMU_METRIC_PLAIN;
+        widen(is_plain ? &text->name_width : &text->tree_width, name_width(metric), WIDEST_LABEL);
+        widen(&text->unit_width, is_plain ? out_text_width(metric->unit) : 0, WIDEST_UNIT);
+        text->has_trees |= !is_plain;
+    }
+    return text;
+}
+
+void metric_text_free(struct metric_text *text)
+{
+    if (text)
+        free(text->rows);
+    free(text);
+}
+
+/* ---- Pieces of a line ---- */
+
+static void put(struct metric_text *text, enum out_style style, const char *words)
+{
+    bool is_styled = text->colour && style != OUT_PLAIN;
+
+    if (!words[0])
+        return;
+    out_spaces(text->stream, text->owed);
+    text->owed = 0;
+    fputs_unlocked(out_style(is_styled, style), text->stream);
+    out_text(text->stream, words);
+    fputs_unlocked(out_style(is_styled, OUT_PLAIN), text->stream);
+}
+
+static void pad(struct metric_text *text, size_t used, size_t width)
+{
+    text->owed += width > used ? width - used : 0;
+}
+
+static void put_right(struct metric_text *text, enum out_style style, const char *words, size_t width)
+{
+    pad(text, strlen(words), width);
+    put(text, style, words);
+}
+
+static void end_line(struct metric_text *text)
+{
+    putc_unlocked('\n', text->stream);
+    text->owed = 0;
+    text->has_printed = true;
+}
+
+static void skip_line(struct metric_text *text)
+{
+    if (text->has_printed)
+        end_line(text);
+}
+
+static void put_name(struct metric_text *text, const struct pmu_metric *metric, enum out_style style)
+{
+    put(text, style, metric->label);
+    if (metric->level == 0 && metric->pmu[0]) {
+        put(text, OUT_PLAIN, " [");
+        put(text, OUT_CYAN, metric->pmu);
+        put(text, OUT_PLAIN, "]");
+    }
+}
+
+static void put_value(struct metric_text *text, enum out_style style, double value, bool is_in_tree)
+{
+    char digits[64] = "n/a";
+    double size = fabs(value);
+
+    if (size >= 1e15 || (size > 0 && size < 0.001 && !is_in_tree))
+        snprintf(digits, sizeof digits, "%.2e", value);
+    else if (!isnan(value))
+        snprintf(digits, sizeof digits, "%.*f",
+                 is_in_tree    ? 3
+                 : size >= 1e5 ? 0
+                 : size >= 10  ? 2
+                               : 3,
+                 value + 0);
+    put_right(text, style, digits, VALUE_WIDTH);
+}
+
+static void put_mark(struct metric_text *text, const struct pmu_metric_value *value)
+{
+    text->owed += value->flags & PMU_METRIC_OVER ? MARK_WIDTH - 1 : MARK_WIDTH;
+    put(text, OUT_RED, value->flags & PMU_METRIC_OVER ? "!" : "");
+}
+
+static void put_notes(struct metric_text *text, const struct pmu_metric_value *value)
+{
+    char remark[METRIC_REMARK_SIZE];
+
+    text->owed += GAP;
+    metric_remark(value, remark);
+    put(text, OUT_DIM, value->reason ? value->reason : remark);
+}
+
+/* ---- Trees ---- */
+
+static bool is_shown(const struct metric_report *report, size_t index)
+{
+    return !(pmu_evaluator_value(report->evaluator, index)->flags & PMU_METRIC_EXPLAINED);
+}
+
+static void find_siblings(const struct metric_report *report)
+{
+    struct row_state *rows = report->text->rows;
+
+    for (size_t i = report->count; i-- > 0;) {
+        size_t parent = pmu_metrics_get(report->metrics, i)->parent;
+        rows[i].has_shown_child = false;
+        if (parent == PMU_METRIC_NONE || !is_shown(report, i))
+            continue;
+        rows[i].has_later_sibling = rows[parent].has_shown_child;
+        rows[parent].has_shown_child = true;
+    }
+}
+
+static void put_branches(const struct metric_report *report, size_t index, bool is_own)
+{
+    size_t parent = pmu_metrics_get(report->metrics, index)->parent;
+    bool goes_on = report->text->rows[index].has_later_sibling;
+
+    if (parent == PMU_METRIC_NONE)
+        return;
+    put_branches(report, parent, false);
+    if (report->text->columns)
+        put(report->text, OUT_DIM, is_own ? (goes_on ? "├─ " : "└─ ") : goes_on ? "│  " : "   ");
+    else
+        report->text->owed += BRANCH_WIDTH;
+}
+
+/* A negative share is hatched. */
+static void put_bar(struct metric_text *text, enum out_style style, double share, size_t used)
+{
+    static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    char bar[(WIDEST_BAR + 1) * sizeof "█"] = "", *end = bar;
+    size_t width = LEAST_BAR;
+
+    used += ROOM_FOR_NOTES;
+    if (text->columns > used + LEAST_BAR)
+        width = text->columns - used < WIDEST_BAR ? text->columns - used : WIDEST_BAR;
+    size_t eighths = (size_t)((fabs(share) < 1 ? fabs(share) : 1) * (double)width * 8 + 0.5);
+    size_t cells = (eighths + 7) / 8;
+    for (size_t i = 0; i < cells; i++)
+        end = stpcpy(end, share < 0 ? "░" : i < eighths / 8 ? "█" : parts[eighths % 8]);
+    text->owed++;
+    put(text, style, bar);
+    pad(text, cells, width);
+}
+
+static void print_node(const struct metric_report *report, size_t index, bool shows_value)
+{
+    struct metric_text *text = report->text;
+    const struct pmu_metric *metric = pmu_metrics_get(report->metrics, index);
+    const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, index);
+    bool is_over = value->flags & PMU_METRIC_OVER, is_rest = metric->kind == PMU_METRIC_REMAINDER;
+    enum out_style style = is_over || metric->level == 0 ? OUT_BOLD : is_rest ? OUT_DIM : OUT_PLAIN;
+    char share[64] = "n/a";
+
+    put_branches(report, index, true);
+    put_name(text, metric, style);
+    pad(text, name_width(metric), text->tree_width);
+    if (shows_value)
+        put_value(text, style, value->value, true);
+    if (!isnan(value->share))
+        snprintf(share, sizeof share, fabs(value->share) < 1e4 ? "%.1f%%" : "%.1e%%", 100 * value->share + 0);
+    text->owed++;
+    put_right(text, style, shows_value && value->reason ? "" : share, SHARE_WIDTH);
+    put_mark(text, value);
+    if (text->columns && !isnan(value->share))
+        put_bar(text,
+                is_over                         ? OUT_RED
+                : is_rest || metric->level == 0 ? OUT_DIM
+                                                : OUT_CYAN,
+                value->share,
+                text->tree_width + (shows_value ? VALUE_WIDTH : 0) + SHARE_WIDTH + MARK_WIDTH + 2);
+    put_notes(text, value);
+    end_line(text);
+}
+
+/* ---- The whole ---- */
+
+static void print_plain(const struct metric_report *report, size_t index)
+{
+    struct metric_text *text = report->text;
+    const struct pmu_metric *metric = pmu_metrics_get(report->metrics, index);
+    const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, index);
+    enum out_style style = value->flags & PMU_METRIC_OVER ? OUT_BOLD : OUT_PLAIN;
+
+    put_name(text, metric, style);
+    pad(text, name_width(metric), text->name_width);
+    text->owed += GAP;
+    put_value(text, style, value->value, false);
+    text->owed++;
+    put(text, OUT_PLAIN, value->reason ? "" : metric->unit);
+    pad(text, value->reason ? 0 : out_text_width(metric->unit), text->unit_width);
+    put_mark(text, value);
+    put_notes(text, value);
+    end_line(text);
+}
+
+/* Rows of a table each start with their time and place; above a tree those are a heading. */
+static void put_lead(struct metric_text *text, const char *time, const char *place, bool is_heading)
+{
+    enum out_style style = is_heading ? OUT_YELLOW : OUT_PLAIN;
+
+    if (time[0]) {
+        put_right(text, style, time, is_heading ? 0 : VALUE_WIDTH + GAP);
+        text->owed += GAP;
+    }
+    if (place[0]) {
+        put(text, style, place);
+        pad(text, out_text_width(place), PLACE_WIDTH);
+        text->owed += GAP;
+    }
+}
+
+void metric_print_text(const struct metric_report *report, const struct metric_sample *sample)
+{
+    struct metric_text *text = report->text;
+    char time[64] = "", place[METRIC_PLACE_SIZE];
+    bool shows_value = false, is_in_tree = false;
+
+    if (sample->is_interval)
+        snprintf(time, sizeof time, "%.3f s", sample->time);
+    metric_place_name(sample, place);
+    if (text->has_trees) {
+        find_siblings(report);
+        skip_line(text);
+        put_lead(text, time, place, true);
+        if (time[0] || place[0])
+            end_line(text);
+    }
+    for (size_t i = 0; i < report->count; i++) {
+        const struct pmu_metric *metric = pmu_metrics_get(report->metrics, i);
+        if (is_in_tree && metric->level == 0)
+            skip_line(text);
+        is_in_tree = metric->kind != PMU_METRIC_PLAIN;
+        if (metric->kind == PMU_METRIC_ROOT)
+            shows_value = metric->expression[0];
+        text->rows[i].was_marked |= (pmu_evaluator_value(report->evaluator, i)->flags & PMU_METRIC_OVER) != 0;
+        if (!text->has_trees)
+            put_lead(text, time, place, false);
+        if (!is_in_tree)
+            print_plain(report, i);
+        else if (is_shown(report, i))
+            print_node(report, i, shows_value);
+    }
+}
+
+void metric_print_legend(const struct metric_report *report)
+{
+    struct metric_text *text = report->text;
+    size_t width = text->columns < WIDEST_PARAGRAPH ? text->columns : WIDEST_PARAGRAPH;
+    bool is_first = true;
+
+    for (size_t i = 0; i < report->count; i++) {
+        const struct pmu_metric *metric = pmu_metrics_get(report->metrics, i);
+        if (!text->rows[i].was_marked)
+            continue;
+        if (is_first)
+            skip_line(text);
+        is_first = false;
+        put(text, OUT_RED, "! ");
+        put(text, OUT_BOLD, metric->name);
+        text->owed += GAP;
+        if (metric->pmu[0]) {
+            put(text, OUT_CYAN, metric->pmu);
+            text->owed += GAP;
+        }
+        put(text, OUT_DIM, metric->threshold);
+        end_line(text);
+        if (metric->description[0])
+            out_wrapped(text->stream, metric->description, LEGEND_INDENT, width);
+    }
+}
