@@ -1,30 +1,8 @@
 #include "plan_request.h"
 
+#include "metric_report.h"
+
 #include <stdlib.h>
-#include <string.h>
-
-static bool metric_parse_level(const char *text, unsigned *level)
-{
-    char *end = NULL;
-    long number = !text ? 1 : strcasecmp(text, "all") == 0 ? PMU_TOPDOWN_ALL : strtol(text, &end, 10);
-
-    *level = number < PMU_TOPDOWN_ALL ? (unsigned)number : PMU_TOPDOWN_ALL;
-    return number > 0 && (!end || !*end);
-}
-
-static bool metric_parse_setting(char *text, struct pmu_metric_setting *setting)
-{
-    char *equals = strchr(text, '=');
-    char *end;
-
-    if (!equals)
-        return false;
-    *setting = (struct pmu_metric_setting){text + (*text == '#'), strtod(equals + 1, &end)};
-    if (end == equals + 1 || *end)
-        return false;
-    *equals = '\0';
-    return true;
-}
 
 void plan_request_metrics(struct plan_request *request, const char *names)
 {

@@ -20,7 +20,10 @@ static int run_session(struct stat_session *session)
 
     if (status != 0)
         return status;
-    status = count_events(session, &destination);
+    if (options->replay || plan_request_has_metrics(&options->metrics))
+        status = stat_count_planned(session, &destination);
+    else
+        status = count_events(session, &destination);
 
     int closed = stat_close_destination(&destination);
     return status ? status : closed;

@@ -18,6 +18,15 @@ static const char help[] =
     "  -n, --null           count nothing, only time the command\n"
     "      --all-user, --all-kernel\n"
     "                       count every event in user space, or in the kernel, only\n" CLI_CATALOG_HELP "\n"
+    "Metrics (`pmu plan` shows their groups):\n"
+    "  -M, --metrics NAMES  metrics, or groups of them\n"
+    "      --topdown[=LEVEL], --td-level LEVEL\n"
+    "                       where the cycles went, as a tree; LEVEL may be `all`\n"
+    "      --replay         run COMMAND once for each group, for exact counts\n"
+    "      --html FILE      also write the metrics as a page\n"
+    "      --metric-only    leave out the counts\n"
+    "      --set NAME=VALUE give a metric's #NAME a value\n"
+    "\n"
     "Target (with one of these, COMMAND only sets how long to count):\n"
     "  -p, --pid PIDS       running processes, with all their threads\n"
     "  -t, --tid TIDS       running threads\n"
@@ -69,22 +78,27 @@ enum {
     OPTION_APPEND,
     OPTION_CONTROL,
     OPTION_HIDE_ZERO,
+    OPTION_HTML,
     OPTION_INHERIT,
     OPTION_INTERVAL_COUNT,
     OPTION_LOG_FD,
+    OPTION_METRICS_ONLY,
     OPTION_NO_BIG_NUMBERS,
     OPTION_NO_MERGE,
     OPTION_NO_SCALE,
     OPTION_NO_SUMMARY_COLUMN,
     OPTION_POST,
     OPTION_PRE,
+    OPTION_REPLAY,
     OPTION_SCALE,
+    OPTION_SET,
     OPTION_SUMMARY,
     OPTION_TIMEOUT,
+    OPTION_TOPDOWN,
     OPTION_SPLIT, /* plus an enum stat_split; keep it last */
 };
 
-static const char short_options[] = "+:aABC:dD:e:G:hiI:jno:p:r:St:vx:bMT";
+static const char short_options[] = "+:aABC:dD:e:G:hiI:jM:no:p:r:St:vx:bT";
 
 static const struct option long_options[] = {
     CLI_CATALOG_OPTION,
@@ -102,6 +116,7 @@ static const struct option long_options[] = {
     {"field-separator", required_argument, NULL, 'x'},
     {"help", no_argument, NULL, 'h'},
     {"hide-zero-events", no_argument, NULL, OPTION_HIDE_ZERO},
+    {"html", required_argument, NULL, OPTION_HTML},
     {"hybrid-merge", no_argument, NULL, OPTION_DEFAULT},
     {"inherit", no_argument, NULL, OPTION_INHERIT},
     {"interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT},
@@ -110,6 +125,8 @@ static const struct option long_options[] = {
     {"json-output", no_argument, NULL, 'j'},
     {"log-fd", required_argument, NULL, OPTION_LOG_FD},
     {"machine", required_argument, NULL, CLI_OPTION_MACHINE},
+    {"metric-only", no_argument, NULL, OPTION_METRICS_ONLY},
+    {"metrics", required_argument, NULL, 'M'},
     {"no-affinity", no_argument, NULL, OPTION_DEFAULT},
     {"no-aggr", no_argument, NULL, 'A'},
     {"no-big-num", no_argument, NULL, OPTION_NO_BIG_NUMBERS},
@@ -130,11 +147,15 @@ static const struct option long_options[] = {
     {"post", required_argument, NULL, OPTION_POST},
     {"pre", required_argument, NULL, OPTION_PRE},
     {"repeat", required_argument, NULL, 'r'},
+    {"replay", no_argument, NULL, OPTION_REPLAY},
     {"scale", no_argument, NULL, OPTION_SCALE},
+    {"set", required_argument, NULL, OPTION_SET},
     {"summary", no_argument, NULL, OPTION_SUMMARY},
     {"sync", no_argument, NULL, 'S'},
+    {"td-level", required_argument, NULL, OPTION_TOPDOWN},
     {"tid", required_argument, NULL, 't'},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"topdown", optional_argument, NULL, OPTION_TOPDOWN},
     {"verbose", no_argument, NULL, 'v'},
 
     {"affinity", optional_argument, NULL, OPTION_REFUSED},
@@ -149,8 +170,6 @@ static const struct option long_options[] = {
     {"metric-no-group", optional_argument, NULL, OPTION_REFUSED},
     {"metric-no-merge", optional_argument, NULL, OPTION_REFUSED},
     {"metric-no-threshold", optional_argument, NULL, OPTION_REFUSED},
-    {"metric-only", optional_argument, NULL, OPTION_REFUSED},
-    {"metrics", optional_argument, NULL, OPTION_REFUSED},
     {"percore-show-thread", optional_argument, NULL, OPTION_REFUSED},
     {"pfm-events", optional_argument, NULL, OPTION_REFUSED},
     {"pmu-filter", optional_argument, NULL, OPTION_REFUSED},
@@ -158,8 +177,6 @@ static const struct option long_options[] = {
     {"record-tpebs", optional_argument, NULL, OPTION_REFUSED},
     {"smi-cost", optional_argument, NULL, OPTION_REFUSED},
     {"table", optional_argument, NULL, OPTION_REFUSED},
-    {"td-level", optional_argument, NULL, OPTION_REFUSED},
-    {"topdown", optional_argument, NULL, OPTION_REFUSED},
     {"tpebs-mode", optional_argument, NULL, OPTION_REFUSED},
     {"transaction", optional_argument, NULL, OPTION_REFUSED},
     {0},
@@ -238,9 +255,11 @@ static bool take_simple_option(struct stat_options *options, int option, char *a
         {OPTION_APPEND, true, &options->append},
         {OPTION_HIDE_ZERO, true, &options->hide_zero},
         {OPTION_INHERIT, false, &options->no_inherit},
+        {OPTION_METRICS_ONLY, true, &options->metrics_only},
         {OPTION_NO_MERGE, true, &options->per_pmu},
         {OPTION_NO_SCALE, true, &options->no_scale},
         {OPTION_NO_SUMMARY_COLUMN, true, &options->no_summary_column},
+        {OPTION_REPLAY, true, &options->replay},
         {OPTION_SCALE, false, &options->no_scale},
         {OPTION_SUMMARY, true, &options->summary},
     };
@@ -266,6 +285,12 @@ static bool take_simple_option(struct stat_options *options, int option, char *a
         options->specs_before_cgroup = options->specs.count;
         while (argument)
             add_name(&options->cgroups, strsep(&argument, ","));
+        return true;
+    case 'M':
+        plan_request_metrics(&options->metrics, argument);
+        return true;
+    case OPTION_HTML:
+        options->html = argument;
         return true;
     case 'o':
         options->output = strcmp(argument, "-") == 0 ? NULL : argument;
@@ -314,11 +339,14 @@ static int take_option(struct stat_options *options, int option, int long_index,
         return parse_number("--log-fd", optarg, 1, &options->log_fd);
     case OPTION_TIMEOUT:
         return parse_number("--timeout", optarg, 0, &options->timeout);
+    case OPTION_SET:
+        return plan_request_setting(&options->metrics, "stat", optarg);
+    case OPTION_TOPDOWN:
+        return plan_request_topdown(&options->metrics, "stat", optarg);
     case 'h':
         fputs(help, stdout);
         return STAT_HELP_SHOWN;
     case 'b':
-    case 'M':
     case 'T':
         return usage_error("perf stat's -%c is not supported", option);
     case OPTION_REFUSED:
@@ -332,6 +360,7 @@ static int check_options(const struct stat_options *options)
 {
     bool has_tasks = options->pids.count || options->tids.count;
     bool by_cpu = options->split != STAT_EVERYWHERE && options->split != STAT_BY_THREAD;
+    bool has_metrics = plan_request_has_metrics(&options->metrics);
     const struct {
         bool is_wrong;
         const char *message;
@@ -354,6 +383,17 @@ static int check_options(const struct stat_options *options)
         {options->interval_count && !options->interval, "--interval-count needs -I"},
         {options->interval && options->repeat != 1, "give only one of -I and -r"},
         {options->repeat != 1 && !options->command && !options->timeout, "-r needs a command or --timeout"},
+        {!has_metrics && (options->html || options->metrics_only || options->metrics.setting_count),
+         "--html, --metric-only and --set need -M or --topdown"},
+        {has_metrics && options->no_scale, "metrics need scaled counts; use --replay rather than --no-scale"},
+        {(has_metrics || options->replay) && options->no_events,
+         "-n counts nothing, so it takes no metrics or --replay"},
+        {(has_metrics || options->replay) && options->cgroups.count > 1,
+         "with metrics or --replay, -G takes one cgroup"},
+        {options->replay && (!options->command || has_tasks),
+         "--replay needs a command to run again, not -p or -t"},
+        {options->replay && (options->interval || options->repeat == 0),
+         "--replay does not go with -I or -r 0"},
     };
 
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
@@ -390,6 +430,7 @@ int stat_parse_options(struct stat_options *options, int argc, char **argv)
 
 void stat_free_options(struct stat_options *options)
 {
+    plan_request_free(&options->metrics);
     free(options->specs.items);
     free(options->cgroups.items);
     free(options->pids.items);

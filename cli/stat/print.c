@@ -93,6 +93,8 @@ static void print_json_row(const struct printer *printer, const struct stat_row 
     out_json_string(&json, "event", counter->label);
     if (counter->name)
         out_json_string(&json, "name", counter->name);
+    if (counter->group)
+        out_json_unsigned(&json, "group", counter->group);
     if (printer->options->cgroups.count)
         out_json_string(&json, "cgroup", counter->cgroup ? counter->cgroup : "");
     if (printer->options->repeat > 1)

@@ -6,6 +6,7 @@
 #define CLI_STAT_STAT_H
 
 #include "cli.h"
+#include "plan_request.h"
 #include "workload.h"
 
 #include <stdio.h>
@@ -42,6 +43,10 @@ struct stat_options {
     size_t specs_before_cgroup;
     int detail;
     bool no_events, user_only, kernel_only;
+
+    struct plan_request metrics;
+    const char *html; /* or NULL */
+    bool replay, metrics_only;
 
     char **command; /* or NULL */
     struct stat_ids pids, tids;
@@ -123,6 +128,7 @@ struct stat_counter {
     double scale;
     size_t event;       /* the index of its first event */
     unsigned privilege; /* equal for counters that were told to leave out the same code */
+    unsigned group;     /* its group in a plan, from 1; 0 if there is none */
     bool is_optional, is_level;
     char *note;       /* why it is missing or incomplete, with the remedy; or NULL */
     bool note_is_new; /* no earlier report had it */
@@ -198,6 +204,11 @@ stat_sink stat_print;
 void stat_print_heading(struct stat_destination *destination, const struct stat_report *report);
 void stat_print_rows(struct stat_destination *destination, const struct stat_report *report);
 void stat_print_footer(struct stat_destination *destination, const struct stat_report *report);
+
+/* ---- planned.c ---- */
+
+/* Counts and prints for -M, --topdown and --replay. Returns an exit status, as stat_measure does. */
+int stat_count_planned(struct stat_session *session, struct stat_destination *destination);
 
 /* ---- ratios.c ---- */
 

@@ -1,0 +1,183 @@
+/* Prints a report's counts, and hands them to the metrics place by place. */
+#include "metric_report.h"
+#include "planned.h"
+
+#include <stdlib.h>
+
+static char *describe_target(const struct stat_options *options)
+{
+    char *title = NULL;
+    size_t length;
+    FILE *stream = cli_allocated(open_memstream(&title, &length));
+
+    if (options->pids.count || options->tids.count)
+        fputs("running tasks", stream);
+    else if (stat_counts_cpus(options))
+        fprintf(stream, "%s%s", options->cpu_list ? "CPUs " : "all CPUs",
+                options->cpu_list ? options->cpu_list : "");
+    for (char **word = options->command; word && *word; word++)
+        fprintf(stream, "%s%s", word > options->command ? " " : ftell(stream) ? " during " : "", *word);
+    fclose(stream);
+    return cli_allocated(title);
+}
+
+int stat_open_metrics(struct stat_metrics *metrics, const struct stat_session *session,
+                      struct stat_destination *destination, const struct pmu_metrics *set)
+{
+    const struct stat_options *options = session->options;
+    struct pmu_error error;
+
+    *metrics = (struct stat_metrics){.destination = destination, .title = describe_target(options)};
+
+    const struct metric_report_options how = {
+        .stream = destination->stream,
+        .json = options->json,
+        .separator = options->separator,
+        .html = options->html,
+        .title = metrics->title,
+        .cpu = pmu_machine_cpu_id(session->machine),
+    };
+
+    return set && metric_report_open(set, &how, &metrics->report, &error) != 0 ? cli_report(&error, NULL) : 0;
+}
+
+int stat_close_metrics(struct stat_metrics *metrics)
+{
+    struct pmu_error error;
+    int status = 0;
+
+    /* With no report there is nothing to draw, and an earlier page stays. */
+    if (metrics->report && metrics->destination->has_written &&
+        metric_report_finish(metrics->report, &error) != 0)
+        status = cli_report(&error, NULL);
+    if (metrics->report)
+        metric_report_free(metrics->report);
+    free(metrics->title);
+    return status;
+}
+
+static const struct stat_role *role_of(const struct stat_metrics *metrics, const struct stat_report *report,
+                                       const struct stat_row *row)
+{
+    return &metrics->roles[report->counters[row->counter].event];
+}
+
+static struct pmu_metric_count to_count(const struct stat_role *role, const struct stat_row *row)
+{
+    const struct pmu_count *count = &row->count;
+    bool is_scaled = (count->flags & PMU_COUNT_SCALED) && count->running < count->enabled;
+
+    return (struct pmu_metric_count){
+        .event = role->metric_event,
+        .group = role->metric_group,
+        .flags = role->flags | ((count->flags & PMU_COUNT_USER_ONLY) ? PMU_METRIC_USER_ONLY : 0),
+        .counters = (unsigned)row->part_count,
+        .value = row->value,
+        .running = is_scaled ? (double)count->running / (double)count->enabled : 1,
+        .missing = count->state == PMU_COUNTED         ? NULL
+                   : count->state == PMU_NOT_SUPPORTED ? "not supported"
+                                                       : "not counted",
+    };
+}
+
+/* A time has a row in one place at most, but holds for all. Returns how many there are. */
+static size_t gather_times(const struct stat_metrics *metrics, const struct stat_report *report,
+                           struct pmu_metric_count *counts)
+{
+    bool *is_taken = cli_allocated(calloc(report->counter_count + 1, sizeof *is_taken));
+    size_t count = 0;
+
+    for (const struct stat_row *row = report->rows; row < report->rows + report->row_count; row++) {
+        if (role_of(metrics, report, row)->is_time && !is_taken[row->counter])
+            counts[count++] = to_count(role_of(metrics, report, row), row);
+        is_taken[row->counter] = true;
+    }
+    free(is_taken);
+    return count;
+}
+
+static int print_metrics(const struct stat_metrics *metrics, const struct stat_report *report)
+{
+    struct pmu_metric_count *counts = cli_allocated(calloc(report->counter_count + 1, sizeof *counts));
+    size_t time_count = gather_times(metrics, report, counts);
+    const struct stat_row *end = report->rows + report->row_count;
+    const struct stat_row *row = report->rows;
+    struct pmu_error error;
+    int status = 0;
+
+    do {
+        const struct stat_row *first = row;
+        struct metric_sample sample = {
+            .is_interval = report->is_interval,
+            .time = report->time,
+            .place_kind = row < end ? stat_split_key(row->place.kind) : NULL,
+            .place = row < end ? row->place.name : NULL,
+            .counts = counts,
+            .count = time_count,
+        };
+
+        for (; row < end && row->place.order == first->place.order; row++) {
+            const struct stat_role *role = role_of(metrics, report, row);
+
+            if (role->metric_event != PMU_METRIC_NONE && !role->is_time)
+                counts[sample.count++] = to_count(role, row);
+        }
+        status = metric_report_add(metrics->report, &sample, &error);
+    } while (status == 0 && row < end);
+    free(counts);
+    return status == 0 ? 0 : cli_report(&error, NULL);
+}
+
+/* A tree for people stands by itself; -v adds the counts behind it. */
+static bool is_shown(const struct stat_options *options, const struct stat_role *role)
+{
+    bool is_tree = options->metrics.topdown && !options->json && !options->separator;
+
+    if (role->is_repeat || options->metrics_only)
+        return false;
+    return role->is_typed || !is_tree || options->verbose;
+}
+
+int stat_print_with_metrics(const struct stat_report *report, void *context)
+{
+    const struct stat_metrics *metrics = context;
+    struct stat_destination *destination = metrics->destination;
+    const struct stat_options *options = destination->options;
+    struct stat_counter *counters = cli_allocated(calloc(report->counter_count + 1, sizeof *counters));
+    struct stat_row *rows = cli_allocated(calloc(report->row_count + 1, sizeof *rows));
+    struct stat_report shown = *report;
+    bool is_text = !options->json && !options->separator;
+
+    for (size_t i = 0; i < report->counter_count; i++) {
+        const struct stat_role *role = &metrics->roles[report->counters[i].event];
+
+        counters[i] = report->counters[i];
+        counters[i].group = role->shown_group;
+        counters[i].is_optional |= role->is_optional;
+        counters[i].note_is_new &= !role->is_repeat;
+    }
+    shown.counters = counters;
+    shown.rows = rows;
+    shown.row_count = 0;
+    for (size_t i = 0; i < report->row_count; i++) {
+        if (is_shown(options, role_of(metrics, report, &report->rows[i])))
+            rows[shown.row_count++] = report->rows[i];
+    }
+
+    stat_begin_report(destination);
+    if (shown.row_count || !report->is_interval)
+        stat_print_heading(destination, &shown);
+    stat_print_rows(destination, &shown);
+    if (is_text && shown.row_count && metrics->report && !report->is_interval)
+        putc('\n', destination->stream);
+
+    int status = metrics->report ? print_metrics(metrics, report) : 0;
+
+    if (is_text && metrics->replays > 1)
+        fprintf(destination->stream,
+                "\n Counted in %u runs, one for each group. The times are their means.\n", metrics->replays);
+    stat_print_footer(destination, &shown);
+    free(counters);
+    free(rows);
+    return status ? status : stat_flush_report(destination);
+}
