@@ -11,8 +11,8 @@ struct pmu_output;
 
 /*
  * Starts a file that will take the place of `path`, or of the file that `path` links to. A new file gets
- * `mode` less the umask; a replaced one keeps the permissions that `mode` allows. A device or pipe is
- * written directly.
+ * `mode` less the umask; a replaced one keeps the permissions that `mode` allows. A device, a pipe or an
+ * open descriptor, such as /dev/stdout, is written directly.
  */
 PMU_API int pmu_output_open(const char *path, unsigned mode, struct pmu_output **output,
                             struct pmu_error *error);

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -31,12 +32,23 @@ static bool fits(int length)
     return length >= 0 && length < PATH_MAX;
 }
 
+/* The descriptor of ours that a path such as /dev/fd/1 stands for, or -1. */
+static int descriptor_named(const char *path)
+{
+    const char *name = path + folder_length(path);
+    bool is_number = *name && !name[strspn(name, "0123456789")];
+
+    if (!is_number || !(pk_starts_with(path, "/dev/fd/") || pk_starts_with(path, "/proc/self/fd/")))
+        return -1;
+    return (int)strtol(name, NULL, 10);
+}
+
 /* Unlike realpath, this follows a link to a file that does not exist yet. */
 static bool follow_links(char *path)
 {
     char target[PATH_MAX];
     for (int depth = 0; depth < LINK_DEPTH; depth++) {
-        ssize_t length = readlink(path, target, sizeof target - 1);
+        ssize_t length = descriptor_named(path) < 0 ? readlink(path, target, sizeof target - 1) : -1;
         if (length < 0)
             return true;
         target[length] = '\0';
@@ -53,6 +65,9 @@ static int create_draft(struct pmu_output *output, unsigned mode)
 {
     if (!follow_links(output->path))
         return -1;
+    /* Others write to the file behind /dev/stdout too, and replacing it would lose what they wrote. */
+    if (descriptor_named(output->path) >= 0)
+        return fcntl(descriptor_named(output->path), F_DUPFD_CLOEXEC, 0);
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         if (!fits(snprintf(output->draft, PATH_MAX, "%.*s.pmukit-%d-%d", folder_length(output->path),
                            output->path, getpid(), attempt)))
