@@ -33,6 +33,31 @@ static void update_watch(struct pmu_counters *counters)
     }
 }
 
+/*
+ * As the first of a cgroup's events starts on a CPU, the kernel may add all the time since that cgroup was
+ * last counted there to the event's times, which would spoil its scaling. So what the start adds is left out.
+ */
+static int start_in_cgroup(struct pmu_counters *counters, struct pk_group *group, struct pmu_error *error)
+{
+    pk_read_group(counters, group); /* if these reads fail, so will the caller's */
+
+    const struct pk_times before = group->total;
+    PK_TRY(switch_group(counters, group, true, error));
+    pk_read_group(counters, group);
+    group->base.enabled += group->total.enabled - before.enabled;
+    group->base.running += group->total.running - before.running;
+    return 0;
+}
+
+static int start_group(struct pmu_counters *counters, struct pk_group *group, struct pmu_error *error)
+{
+    size_t source = counters->parts.items[group->first_part].place.event;
+
+    if (group->kind == PK_GROUP_EVENTS && counters->sources[source].cgroup)
+        return start_in_cgroup(counters, group, error);
+    return switch_group(counters, group, true, error);
+}
+
 int pmu_counters_start(struct pmu_counters *counters, struct pmu_error *error)
 {
     if (counters->is_started)
@@ -40,7 +65,7 @@ int pmu_counters_start(struct pmu_counters *counters, struct pmu_error *error)
     if (counters->has_tools) /* first, so that a thread's own counters don't count the reading of /proc */
         pk_update_tools(counters);
     for (size_t i = 0; !counters->awaits_exec && i < counters->groups.count; i++)
-        PK_TRY(switch_group(counters, &counters->groups.items[i], true, error));
+        PK_TRY(start_group(counters, &counters->groups.items[i], error));
     if (pk_counts_cpus(counters))
         counters->watched_since = pk_now();
     counters->awaits_exec = false;

@@ -93,7 +93,7 @@ struct perf_event_mmap_page *pk_user_map(int fd)
 
     if (page == MAP_FAILED)
         return NULL;
-    if (page->cap_user_rdpmc)
+    if (page->cap_user_rdpmc && page->cap_user_time)
         return page;
     pk_user_unmap(page);
     return NULL;
@@ -149,15 +149,12 @@ bool pk_user_read(struct perf_event_mmap_page *const *pages, size_t count, uint6
         for (size_t i = 0; i < count; i++)
             if (!read_event(pages[i], &values[i]))
                 return false;
-        *enabled = leader->time_enabled;
-        *running = leader->time_running;
-        if (leader->cap_user_time) {
-            uint64_t since = nanoseconds_since_update(leader);
-            *enabled += since;
-            *running += since;
-        } else if (*enabled != *running) {
-            return false; /* stale times would scale wrongly */
-        }
+        if (!leader->cap_user_time) /* with stale times, a running counter would seem not to have run */
+            return false;
+
+        uint64_t since = nanoseconds_since_update(leader);
+        *enabled = leader->time_enabled + since;
+        *running = leader->time_running + since;
     } while (leader->lock != sequence);
     return true;
 }
