@@ -40,6 +40,8 @@ static FILE *start_value(struct out_json *json, const char *key)
     json->needs_comma = true;
     if (key) {
         write_string(json->stream, key);
+        if (json->spaces_colons)
+            putc_unlocked(' ', json->stream);
         fwrite_unlocked(": ", 1, 2, json->stream);
     }
     return json->stream;
@@ -48,7 +50,7 @@ static FILE *start_value(struct out_json *json, const char *key)
 struct out_json out_json_begin(FILE *stream)
 {
     putc_unlocked('{', stream);
-    return (struct out_json){stream, false};
+    return (struct out_json){.stream = stream};
 }
 
 void out_json_end(struct out_json *json)

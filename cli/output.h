@@ -86,6 +86,7 @@ void out_table_print(struct out_table *table, FILE *stream);
 struct out_json {
     FILE *stream;
     bool needs_comma;
+    bool spaces_colons; /* "key" : 1 */
 };
 
 struct out_json out_json_begin(FILE *stream);

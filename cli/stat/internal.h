@@ -26,6 +26,7 @@ struct stat_table {
     struct stat_row *rows;
     size_t row_count;
     size_t *parts; /* those of each row in turn */
+    char **told;   /* each counter's last note in earlier reports; may be NULL */
 };
 
 /* `counters` is NULL if there are no events. Returns an exit status; free the table in any case. */

@@ -159,7 +159,10 @@ static int take_reading(struct run *run, struct stat_report *report)
 
 static int deliver(struct run *run, const struct stat_report *report)
 {
-    if (run->tally)
+    bool is_cut_short = !report->is_interval && (run->workload.interrupt || run->session->is_interrupted);
+
+    /* Part of a run would drag down the mean of the whole ones. */
+    if (run->tally && !(is_cut_short && run->tally->elapsed.count > 0))
         stat_tally_add(run->tally, report);
     return report->is_interval || !run->tally ? run->sink(report, run->context) : 0;
 }

@@ -82,6 +82,7 @@ static void print_json_row(const struct printer *printer, const struct stat_row 
     struct out_json json = out_json_begin(printer->stream);
     struct stat_ratio ratio;
 
+    json.spaces_colons = true; /* as perf does, for scripts that use grep or awk */
     if (printer->report->is_interval)
         out_json_fixed(&json, "interval", printer->report->time, 9);
     if (row->place.kind != STAT_EVERYWHERE)

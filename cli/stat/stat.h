@@ -129,9 +129,9 @@ struct stat_counter {
     size_t event;       /* the index of its first event */
     unsigned privilege; /* equal for counters that were told to leave out the same code */
     unsigned group;     /* its group in a plan, from 1; 0 if there is none */
-    bool is_optional, is_level;
+    bool is_optional, is_level, is_renamed;
     char *note;       /* why it is missing or incomplete, with the remedy; or NULL */
-    bool note_is_new; /* no earlier report had it */
+    bool note_is_new; /* it is not what was last said */
 };
 
 /* One counter in one place. */
@@ -186,7 +186,8 @@ struct stat_destination {
     const struct stat_options *options;
     FILE *stream; /* stays the same until it is closed */
     struct pmu_output *file;
-    bool is_terminal, has_written, has_heading;
+    int failure; /* an exit status */
+    bool is_terminal, awaits_file, has_written, has_heading;
 };
 
 /* These return an exit status. Call begin before writing a report, and flush after. */

@@ -50,6 +50,7 @@ static void describe_counters(struct stat_table *table, const struct stat_events
 {
     table->counter_count = pmu_counters_count(counters);
     table->counters = cli_allocated(calloc(table->counter_count, sizeof *table->counters));
+    table->told = cli_allocated(calloc(table->counter_count, sizeof *table->told));
     for (size_t i = 0; i < table->counter_count; i++) {
         const struct pmu_counter_info *info = pmu_counters_info(counters, i);
 
@@ -63,6 +64,7 @@ static void describe_counters(struct stat_table *table, const struct stat_events
             .is_optional = info->event >= events->first_optional &&
                            info->event < events->first_optional + events->optional_count,
             .is_level = info->is_level,
+            .is_renamed = events->items[info->event].flags & PMU_EVENT_NAMED,
         };
     }
 }
@@ -202,19 +204,36 @@ void stat_add_note(struct stat_counter *counter, const char *text)
     free(old);
 }
 
-static void update_note(struct stat_counter *counter, const struct stat_options *options,
+/* Scripts don't expect notes, so they get none that the row itself conveys. */
+static bool is_worth_noting(const struct stat_counter *counter, const struct stat_options *options,
+                            const struct pmu_counter_info *info, const struct pmu_error *note)
+{
+    if (note->system_error == EAGAIN) /* the target was idle */
+        return !options->interval && !options->json && !options->separator;
+    return !(options->separator && info->is_open && note->status == PMU_ERR_PERMISSION &&
+             !counter->is_renamed);
+}
+
+static void update_note(struct stat_table *table, const struct stat_options *options,
                         const struct pmu_counters *counters, size_t index)
 {
+    struct stat_counter *counter = &table->counters[index];
+    char **told = &table->told[index];
     struct pmu_error note;
     char text[sizeof note.message + sizeof note.hint + 2];
 
+    if (counter->note) {
+        free(*told);
+        *told = counter->note;
+    }
+    counter->note = NULL;
     counter->note_is_new = false;
-    if (counter->note || !pmu_counters_explain(counters, index, &note))
+    if (!pmu_counters_explain(counters, index, &note) ||
+        !is_worth_noting(counter, options, pmu_counters_info(counters, index), &note))
         return;
-    if (note.system_error == EAGAIN && (options->interval || options->json || options->separator))
-        return; /* that a target was idle is news only to a person, and only once */
-    snprintf(text, sizeof text, "%s%s%s", note.message, note.hint[0] ? "; " : "", note.hint);
-    stat_add_note(counter, text);
+    stpcpy(stpcpy(stpcpy(text, note.message), note.hint[0] ? "; " : ""), note.hint);
+    counter->note = cli_allocated(strdup(text));
+    counter->note_is_new = !*told || strcmp(*told, text) != 0;
 }
 
 void stat_fill_table(struct stat_table *table, const struct stat_options *options,
@@ -232,7 +251,7 @@ void stat_fill_table(struct stat_table *table, const struct stat_options *option
         row->value = (double)row->count.value;
     }
     for (size_t i = 0; i < table->counter_count; i++)
-        update_note(&table->counters[i], options, counters, i);
+        update_note(table, options, counters, i);
 }
 
 void stat_free_table(struct stat_table *table)
@@ -240,7 +259,9 @@ void stat_free_table(struct stat_table *table)
     for (size_t i = 0; i < table->counter_count; i++) {
         free(table->counters[i].label);
         free(table->counters[i].note);
+        free(table->told ? table->told[i] : NULL);
     }
+    free(table->told);
     free(table->counters);
     free(table->rows);
     free(table->parts);

@@ -127,7 +127,8 @@ PMU_API int pmu_counters_lap(struct pmu_counters *counters, struct pmu_count *co
 /*
  * Says why a counter did not open, or why its last reading is missing or covers less than was asked for,
  * with the remedy as the hint. The message leaves out the label. False if there is nothing to say.
- * `system_error` is EAGAIN if the target merely did not run.
+ * `system_error` is EAGAIN if the target merely did not run. For an open counter, `status` is
+ * PMU_ERR_PERMISSION if it was merely narrowed to user space.
  */
 PMU_API bool pmu_counters_explain(const struct pmu_counters *counters, size_t index, struct pmu_error *note);
 

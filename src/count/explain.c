@@ -110,6 +110,8 @@ static void explain_coverage(const struct pmu_counters *counters, const struct p
     if (counter->flags & PMU_COUNT_USER_ONLY) {
         struct pk_text text = next_sentence(note);
 
+        if (text.length == 0 && !counters->may_miss_threads)
+            note->status = PMU_ERR_PERMISSION;
         pk_text_printf(&text, "counted in user space only, as perf_event_paranoid is %d",
                        pk_kernel_setting(counters->machine, "perf_event_paranoid", 2));
         if (!note->hint[0])

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -175,6 +176,10 @@ class Totals(Case):
             self.skipTest("no cgroups")
         rows = self.rows("-a", "-e", "faults,faults", "-G", "/,", KNOWN, "faults", 5000)
         self.assertEqual([row["cgroup"] for row in rows], ["/", ""])
+        for _ in range(3):  # the time between two runs must not show up in the second
+            time.sleep(0.1)
+            row, wall = self.rows("-C", cpu, "-e", "faults,cpu-clock", "-G", "/,", "true")
+            self.assertLess(row["event-runtime"], wall["event-runtime"] + 90e6)
         self.assertIn("no-such", self.stat("-a", "-e", "cs", "-G", "no-such", "true", status=1))
 
 
@@ -210,6 +215,21 @@ class Workload(Case):
                                     preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
             stat.send_signal(number)
             self.assert_faults(self.finish(stat, -number)[0]["counter-value"], 3000)
+
+    def test_a_run_that_is_cut_short_stays_out_of_the_mean(self):
+        script = f"[ -e once ] && exec {KNOWN} ready 0; : >once; exec {KNOWN} faults 9000"
+        stat = self.start_ready(PMU, "stat", "-j", "-r", 5, "-e", "faults", "sh", "-c", script)
+        stat.terminate()
+        self.assertGreater(float(self.finish(stat, -signal.SIGTERM)[0]["counter-value"]), 9000)
+
+    def test_it_finds_no_file_of_ours(self):
+        self.assertEqual(run(PMU, "stat", "-o", "counts", "ls", "-A").stdout, "")
+        os.mkdir("gone")
+        self.assertRegex(self.stat("-o", "gone/counts", "rmdir", "gone", status=1), r"(?s)cannot write.*page-faults")
+
+    def test_it_shares_a_redirected_standard_output(self):
+        run("sh", "-c", '{ "$0" stat -x, -e faults -o /dev/stdout echo first; echo last; } >both', PMU)
+        self.assertRegex(Path("both").read_text(), r"(?s)^first\n.*,faults.*\nlast\n$")
 
     def test_ctrl_c_on_a_terminal(self):
         pid, terminal = pty.fork()
@@ -258,6 +278,9 @@ class Output(Case):
         self.assert_fields(("-a", "-A"), ["cpu"])
         for kind in ("core", "die", "socket", "node"):
             self.assert_fields(("-a", f"--per-{kind}", "-I", 10), ["interval", kind, "counters"])
+
+    def test_json_is_spaced_as_perfs(self):
+        self.assertRegex(self.stat("-j", "-e", "faults:u", "true"), r'^{"counter-value" : "\d+\.000000", "unit" : "", ')
 
     def test_text_stays_text(self):
         label = "software/config=2,period=9/u"

@@ -39,6 +39,8 @@ class NeoverseN1(Guest):
         "level-3-doctor": "./confine user ./pmu doctor",
         "level-3-perfmon": "./confine perfmon ./pmu stat true",
         "level-2": sysctl("perf_event_paranoid", 2) + f"; ./confine user ./pmu stat -j -e inst_retired,cs {RUN_LOOP}",
+        "level-2-csv": "./confine user ./pmu stat -x, -e inst_retired true",
+        "level-2-renamed": "./confine user ./pmu stat -x, -e inst_retired/name=work/ true",
         "level-2-kernel": "./confine user ./pmu stat -e inst_retired:k true",
         "level-2-cpus": "./confine user ./pmu stat -a true",
         "level-2-foreign": "./confine user ./pmu stat -p 1 true",
@@ -118,6 +120,10 @@ class NeoverseN1(Guest):
         self.assert_near(instructions, LOOP, 0.1)
         self.assertEqual(switches["counter-value"], "<not counted>")
         self.assertIn("perf_event_paranoid is 2", switches["note"])
+
+    def test_csv_has_a_comment_only_if_the_label_does_not_tell(self):
+        self.assertRegex(self.text("level-2-csv"), r"^\d+,,inst_retired:u,.*\n$")
+        self.assertIn("# work: counted in user space only", self.text("level-2-renamed"))
 
     def test_paranoid_2_names_the_smallest_remedy(self):
         self.assertRegex(self.text("level-2-kernel", 1), r"(?s)is 2, which forbids counting in the kernel.*paranoid=1")

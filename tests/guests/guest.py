@@ -13,7 +13,7 @@ WORKLOADS = [f"tests/workloads/{name}" for name in ("known", "confine", "read_se
 PATIENCE = "900"  # seconds, for a host that is busy with other work
 LOOP = 400_000_000
 RUN_LOOP = f"./known loop {LOOP}"
-STAT = "./pmu stat -j -o /dev/stdout"
+STAT = "./pmu stat -j"
 
 
 def times(count, event):
