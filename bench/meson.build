@@ -16,3 +16,5 @@ foreach encoder, library : encoders
     )
   endforeach
 endforeach
+
+executable('count-read', 'count/read.c', dependencies: dependency('pmukit'), build_by_default: false)
