@@ -7,6 +7,9 @@
 
 PMU_BEGIN_DECLS
 
+/* The most bytes in one spec. */
+#define PMU_MAX_SPEC_LENGTH 1048576
+
 /* config to config4 */
 #define PMU_CONFIG_WORDS 5
 

@@ -53,7 +53,8 @@ PMU_API const char *pmu_machine_cpu_id(struct pmu_machine *machine);
 PMU_API const char *pmu_machine_cpu_name(struct pmu_machine *machine);
 
 /* Whether the id of one of the machine's cores matches `pattern` as a mapfile row would. */
-PMU_API bool pmu_machine_cpu_matches(struct pmu_machine *machine, const char *pattern);
+PMU_API int pmu_machine_cpu_matches(struct pmu_machine *machine, const char *pattern, bool *matches,
+                                    struct pmu_error *error);
 
 /* ---- CPUs that the catalogs know ---- */
 

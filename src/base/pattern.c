@@ -49,27 +49,36 @@ int pk_regex_compile(regex_t *regex, const char *pattern, struct pmu_error *erro
     int code = regcomp(regex, pattern, REG_EXTENDED | REG_ICASE);
     if (code == 0)
         return 0;
+    if (code == REG_ESPACE)
+        return pk_fail_memory(error);
     char cause[100];
     regerror(code, regex, cause, sizeof cause);
     return pk_fail(error, PMU_ERR_SYNTAX, "'%s' is not a regular expression: %s", pattern, cause);
 }
 
-bool pk_regex_matches_whole(const regex_t *regex, const char *text)
+bool pk_regex_matches_whole(const regex_t *regex, const char *text, bool *out_of_memory)
 {
     regmatch_t match;
-    return regexec(regex, text, 1, &match, 0) == 0 && match.rm_so == 0 && text[match.rm_eo] == '\0';
+    errno = 0;
+    if (regexec(regex, text, 1, &match, 0) == 0)
+        return match.rm_so == 0 && text[match.rm_eo] == '\0';
+    /* glibc returns REG_NOMATCH for any failure. */
+    *out_of_memory |= errno == ENOMEM;
+    return false;
 }
 
-bool pk_regex_matches(const char *pattern, struct pk_span text)
+bool pk_regex_matches(const char *pattern, struct pk_span text, bool *out_of_memory)
 {
     if (pk_span_is(text, pattern) || strcmp(pattern, ".*") == 0)
         return true;
     char terminated[MAX_TEXT];
     regex_t regex;
-    if (text.length >= sizeof terminated || pk_regex_compile(&regex, pattern, NULL) != 0)
+    int status = text.length < sizeof terminated ? pk_regex_compile(&regex, pattern, NULL) : PMU_ERR_LIMIT;
+    *out_of_memory |= status == PMU_ERR_MEMORY;
+    if (status != 0)
         return false;
     snprintf(terminated, sizeof terminated, "%.*s", PK_SPAN_ARGS(text));
-    bool matches = pk_regex_matches_whole(&regex, terminated);
+    bool matches = pk_regex_matches_whole(&regex, terminated, out_of_memory);
     regfree(&regex);
     return matches;
 }

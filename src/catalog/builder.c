@@ -1,3 +1,4 @@
+#include "base/pattern.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/cpu_pattern.h"
@@ -97,6 +98,11 @@ static int find_unit(struct pk_builder *builder, struct pk_draft_table *table, c
     }
     if (table->units.count == PK_MAX_TABLE_UNITS)
         return pk_fail(error, PMU_ERR_LIMIT, "one CPU has more than %d kinds of PMU", PK_MAX_TABLE_UNITS);
+    if (compat) {
+        regex_t regex;
+        PK_TRY(pk_regex_compile(&regex, compat, error));
+        regfree(&regex);
+    }
     *index = (uint32_t)table->units.count;
     return pk_push(&table->units, unit) && pk_index_add(&table->unit_index, hash, *index)
                ? 0

@@ -1,7 +1,5 @@
 #include "catalog/catalog.h"
 
-#include "catalog/cpu_pattern.h"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -133,15 +131,14 @@ int pk_catalog_table(const struct pk_catalog *catalog, uint32_t index, struct pk
     return 0;
 }
 
-const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog, const char *cpu_id,
+const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog, struct pk_cpu_id *id,
                                                 uint32_t *cursor)
 {
     const struct pk_file_row *rows = catalog->sections[PK_SECTION_ROWS].items;
     uint32_t count = pk_catalog_count(catalog, PK_SECTION_ROWS);
-    struct pk_cpu_id id = pk_cpu_id_parse(cpu_id);
-    while (*cursor < count) {
+    while (*cursor < count && !id->out_of_memory) {
         const struct pk_file_row *row = &rows[(*cursor)++];
-        if (!pk_row_matches(row, pk_catalog_string(catalog, row->pattern), &id))
+        if (!pk_row_matches(row, pk_catalog_string(catalog, row->pattern), id))
             continue;
         while (*cursor < count && pk_get(rows[*cursor].set) == pk_get(row->set))
             ++*cursor;

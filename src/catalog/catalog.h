@@ -3,6 +3,7 @@
 #define PK_CATALOG_CATALOG_H
 
 #include "base/text.h"
+#include "catalog/cpu_pattern.h"
 #include "catalog/format.h"
 
 struct pk_catalog {
@@ -60,8 +61,8 @@ int pk_catalog_table(const struct pk_catalog *catalog, uint32_t index, struct pk
 /* A table's kind, without the cost of checking it. `index` must be in range. */
 enum pk_table_kind pk_catalog_table_kind(const struct pk_catalog *catalog, uint32_t index);
 
-/* Gets the next row that applies to `cpu_id`: the first match of each set. Start with `*cursor` 0. */
-const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog, const char *cpu_id,
+/* Gets the next row that applies to `id`: the first match of each set. Start with `*cursor` 0. */
+const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog, struct pk_cpu_id *id,
                                                 uint32_t *cursor);
 
 /* A name with its hash, to look up in any number of tables. */

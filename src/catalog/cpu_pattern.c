@@ -65,7 +65,7 @@ static bool has_model(const struct pk_file_row *row, unsigned model)
     return row->models[model / 8] >> model % 8 & 1;
 }
 
-static bool matches_by_kind(enum pk_row_kind kind, const char *pattern, const struct pk_cpu_id *id)
+static bool matches_by_kind(enum pk_row_kind kind, const char *pattern, struct pk_cpu_id *id)
 {
     uint32_t midr;
     switch (kind) {
@@ -78,16 +78,16 @@ static bool matches_by_kind(enum pk_row_kind kind, const char *pattern, const st
                ((midr ^ id->midr) & ~midr_version) == 0 && (id->midr & midr_version) >= (midr & midr_version);
     case PK_ROW_X86_REGEX:
         return id->family_length &&
-               (pk_regex_matches(pattern, (struct pk_span){id->text, id->model_length}) ||
-                pk_regex_matches(pattern, pk_span_of(id->text)));
+               (pk_regex_matches(pattern, (struct pk_span){id->text, id->model_length}, &id->out_of_memory) ||
+                pk_regex_matches(pattern, pk_span_of(id->text), &id->out_of_memory));
     case PK_ROW_REGEX:
-        return pk_regex_matches(pattern, pk_span_of(id->text));
+        return pk_regex_matches(pattern, pk_span_of(id->text), &id->out_of_memory);
     default:
         return false;
     }
 }
 
-bool pk_row_matches(const struct pk_file_row *row, const char *pattern, const struct pk_cpu_id *id)
+bool pk_row_matches(const struct pk_file_row *row, const char *pattern, struct pk_cpu_id *id)
 {
     if (pk_architectures_differ((enum pk_architecture)pk_get(row->architecture), id->architecture))
         return false;
@@ -101,13 +101,12 @@ bool pk_row_matches(const struct pk_file_row *row, const char *pattern, const st
            (pk_get(row->steppings) >> id->stepping & 1);
 }
 
-bool pk_pattern_matches(const char *pattern, const char *cpu_id)
+bool pk_pattern_matches(const char *pattern, struct pk_cpu_id *id)
 {
-    struct pk_cpu_id id = pk_cpu_id_parse(cpu_id);
     uint32_t midr;
-    if (id.architecture == PK_ARCH_ARM && parse_midr(pattern, &midr))
-        return matches_by_kind(PK_ROW_MIDR, pattern, &id);
-    return matches_by_kind(id.family_length ? PK_ROW_X86_REGEX : PK_ROW_REGEX, pattern, &id);
+    if (id->architecture == PK_ARCH_ARM && parse_midr(pattern, &midr))
+        return matches_by_kind(PK_ROW_MIDR, pattern, id);
+    return matches_by_kind(id->family_length ? PK_ROW_X86_REGEX : PK_ROW_REGEX, pattern, id);
 }
 
 /* The text that every match starts with. */
@@ -154,19 +153,20 @@ static bool may_name_stepping(const char *model_pattern)
     return false;
 }
 
-static uint32_t matching_steppings(const regex_t *regex, struct pk_span family, unsigned model, bool try_each)
+static uint32_t matching_steppings(const regex_t *regex, struct pk_span family, unsigned model, bool try_each,
+                                   bool *out_of_memory)
 {
     char id[PK_MAX_CPU_ID];
     /* Linux's mapfile writes a small model as "1", and Intel's as "01". */
     for (int width = 1; width <= (model < 16 ? 2 : 1); width++) {
         snprintf(id, sizeof id, "%.*s%0*X", PK_SPAN_ARGS(family), width, model);
-        if (pk_regex_matches_whole(regex, id))
+        if (pk_regex_matches_whole(regex, id, out_of_memory))
             return EVERY_STEPPING;
     }
     uint32_t steppings = 0;
     for (unsigned stepping = 0; try_each && stepping < STEPPINGS; stepping++) {
         snprintf(id, sizeof id, "%.*s%X-%X", PK_SPAN_ARGS(family), model, stepping);
-        steppings |= (uint32_t)pk_regex_matches_whole(regex, id) << stepping;
+        steppings |= (uint32_t)pk_regex_matches_whole(regex, id, out_of_memory) << stepping;
     }
     return steppings;
 }
@@ -182,7 +182,8 @@ static bool may_be_model(struct pk_span known_digits, unsigned model)
 }
 
 /* Tries the pattern on every model of its family now, so that no reader has to compile it. */
-static void index_x86(struct pk_file_row *row, const regex_t *regex, struct pk_span prefix)
+static void index_x86(struct pk_file_row *row, const regex_t *regex, struct pk_span prefix,
+                      bool *out_of_memory)
 {
     row->kind = pk_put(PK_ROW_X86_REGEX);
     struct pk_span family = {prefix.text, family_length(prefix)};
@@ -192,8 +193,9 @@ static void index_x86(struct pk_file_row *row, const regex_t *regex, struct pk_s
     bool try_each = may_name_stepping(digits.text);
     uint32_t shared = 0;
     for (unsigned model = 0; model < MODELS; model++) {
-        uint32_t steppings =
-            may_be_model(digits, model) ? matching_steppings(regex, family, model, try_each) : 0;
+        uint32_t steppings = may_be_model(digits, model)
+                                 ? matching_steppings(regex, family, model, try_each, out_of_memory)
+                                 : 0;
         if (!steppings)
             continue;
         if (shared && steppings != shared)
@@ -219,14 +221,15 @@ int pk_row_index(struct pk_file_row *row, const char *architecture, const char *
     PK_TRY(pk_regex_compile(&regex, pattern, error));
     struct pk_span prefix = literal_prefix(pattern);
     set_prefix(row, prefix);
+    bool out_of_memory = false;
     if (prefix.length && prefix.length <= PK_ROW_PREFIX && strcmp(prefix.text + prefix.length, ".*") == 0)
         row->kind = pk_put(PK_ROW_PREFIX_ONLY);
     else if (pk_get(row->architecture) == PK_ARCH_X86)
-        index_x86(row, &regex, prefix);
+        index_x86(row, &regex, prefix, &out_of_memory);
     else
         row->kind = pk_put(prefix.length == strlen(pattern) ? PK_ROW_LITERAL : PK_ROW_REGEX);
     regfree(&regex);
-    return 0;
+    return out_of_memory ? pk_fail_memory(error) : 0;
 }
 
 /* The first character that the bracket expression at `*pattern` allows. Moves past the expression. */

@@ -17,6 +17,7 @@ struct pk_cpu_id {
     size_t family_length; /* of an x86 id's "Vendor-family-"; 0 for other ids */
     size_t model_length;  /* of its "Vendor-family-model" */
     unsigned model, stepping;
+    bool out_of_memory; /* a pattern could not be tried on it */
 };
 
 struct pk_cpu_id pk_cpu_id_parse(const char *text);
@@ -29,7 +30,7 @@ static inline bool pk_architectures_differ(enum pk_architecture one, enum pk_arc
     return one != PK_ARCH_UNKNOWN && other != PK_ARCH_UNKNOWN && one != other;
 }
 
-bool pk_row_matches(const struct pk_file_row *row, const char *pattern, const struct pk_cpu_id *id);
+bool pk_row_matches(const struct pk_file_row *row, const char *pattern, struct pk_cpu_id *id);
 
 /* Fills in the row's kind, prefix and bitmaps. */
 int pk_row_index(struct pk_file_row *row, const char *architecture, const char *pattern,
@@ -39,6 +40,6 @@ int pk_row_index(struct pk_file_row *row, const char *architecture, const char *
 bool pk_row_example(const struct pk_file_row *row, const char *pattern, unsigned nth, char *id);
 
 /* Matches without an index, taking the architecture from the look of the id. */
-bool pk_pattern_matches(const char *pattern, const char *cpu_id);
+bool pk_pattern_matches(const char *pattern, struct pk_cpu_id *id);
 
 #endif

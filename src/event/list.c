@@ -139,9 +139,9 @@ static int add_group(struct pmu_events *events, struct pk_scanner *scanner, stru
 
 static int add_all(struct pmu_events *events, struct pk_scanner *scanner)
 {
-    if (strnlen(scanner->spec, PK_MAX_SPEC + 1) > PK_MAX_SPEC)
+    if (strnlen(scanner->spec, PMU_MAX_SPEC_LENGTH + 1) > PMU_MAX_SPEC_LENGTH)
         return pk_fail(scanner->error, PMU_ERR_LIMIT, "the list of events is longer than %d bytes",
-                       PK_MAX_SPEC);
+                       PMU_MAX_SPEC_LENGTH);
     size_t first = events->members.count;
     do {
         struct pk_span name;

@@ -5,8 +5,7 @@
 #include "base/text.h"
 
 enum {
-    PK_MAX_TYPED_TERMS = 48,
-    PK_MAX_SPEC = 1 << 20
+    PK_MAX_TYPED_TERMS = 48
 };
 
 struct pk_scanner {

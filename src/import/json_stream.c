@@ -59,6 +59,19 @@ static int expected(const struct stream *stream, const char *what, struct pmu_er
                    stream->next == stream->end ? ", but the file ends" : "");
 }
 
+/*
+ * json-c 0.16 drops what it cannot allocate and reports success. errno alone does not tell, as malloc may set
+ * it and still succeed.
+ */
+static bool parses_the_same(struct stream *stream, int size, struct json_object *value)
+{
+    json_tokener_reset(stream->tokener);
+    struct json_object *again = json_tokener_parse_ex(stream->tokener, stream->next, size);
+    bool is_same = json_object_equal(value, again);
+    json_object_put(again);
+    return is_same;
+}
+
 static int parse_value(struct stream *stream, struct json_object **value, struct pmu_error *error)
 {
     /* POWER's files began every entry with "{," until Linux 5.5. */
@@ -66,7 +79,12 @@ static int parse_value(struct stream *stream, struct json_object **value, struct
         stream->next[1] = ' ';
     size_t left = (size_t)(stream->end - stream->next), size = left < MAX_VALUE_SIZE ? left : MAX_VALUE_SIZE;
     json_tokener_reset(stream->tokener);
+    errno = 0;
     *value = json_tokener_parse_ex(stream->tokener, stream->next, (int)size);
+    if (errno == ENOMEM && !parses_the_same(stream, (int)size, *value)) {
+        json_object_put(*value);
+        return pk_fail_memory(error);
+    }
     enum json_tokener_error cause = json_tokener_get_error(stream->tokener);
     if (cause == json_tokener_continue && size < left)
         return pk_fail(error, PMU_ERR_LIMIT, "an entry is larger than the limit of %d bytes", MAX_VALUE_SIZE);

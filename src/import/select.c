@@ -10,10 +10,11 @@ static const struct pk_job_table *table_of(const struct pk_job *job, size_t row)
 /* Marks the table that `id` leads to in each source. */
 static bool mark_by_id(const struct pk_job *job, const char *id, bool *wanted)
 {
+    struct pk_cpu_id parsed = pk_cpu_id_parse(id);
     const struct pk_job_table *last = NULL;
     for (size_t i = 0; i < job->rows.count; i++) {
         if ((last && last->set == table_of(job, i)->set) ||
-            !pk_pattern_matches(job->rows.items[i].pattern, id))
+            !pk_pattern_matches(job->rows.items[i].pattern, &parsed))
             continue;
         last = table_of(job, i);
         wanted[job->rows.items[i].table] = true;
@@ -69,9 +70,10 @@ bool pk_example_cpu_id(const struct pk_job *job, size_t row, char *id)
     if (!index_row(job, row, &indexed))
         return false;
     for (unsigned nth = 0; pk_row_example(&indexed, job->rows.items[row].pattern, nth, id); nth++) {
+        struct pk_cpu_id parsed = pk_cpu_id_parse(id);
         size_t earlier = 0;
         while (earlier < row && (table_of(job, earlier)->set != table_of(job, row)->set ||
-                                 !pk_pattern_matches(job->rows.items[earlier].pattern, id)))
+                                 !pk_pattern_matches(job->rows.items[earlier].pattern, &parsed)))
             earlier++;
         if (earlier == row)
             return true;

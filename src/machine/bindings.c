@@ -58,10 +58,12 @@ static int bind_cpu_tables(struct binder *binder, const struct pk_catalog *catal
             machine->core_count ? machine->devices.items[core]->cpu_id : pmu_machine_cpu_id(machine);
         uint64_t cores = cores_with_id(machine, id);
         done |= cores;
+        struct pk_cpu_id parsed = pk_cpu_id_parse(id);
         const struct pk_file_row *row;
-        for (uint32_t cursor = 0; (row = pk_catalog_next_match(catalog, id, &cursor));)
-            if (!pk_push(&matches, (struct match){pk_get(row->table), cores}))
-                status = pk_fail_memory(binder->error);
+        for (uint32_t cursor = 0; (row = pk_catalog_next_match(catalog, &parsed, &cursor));)
+            parsed.out_of_memory |= !pk_push(&matches, (struct match){pk_get(row->table), cores});
+        if (parsed.out_of_memory)
+            status = pk_fail_memory(binder->error);
     }
     pk_sort(matches.items, matches.count, sizeof *matches.items, compare_matches);
     for (size_t i = 0; i < matches.count && status == 0;) {
@@ -144,8 +146,9 @@ static int is_compatible(struct pmu_device *device, const struct pk_table *table
     }
     const struct pmu_device_info *info;
     PK_TRY(pmu_device_info(device, &info, error));
-    *compatible = info->identifier && pk_regex_matches(compat, pk_span_of(info->identifier));
-    return 0;
+    bool out_of_memory = false;
+    *compatible = info->identifier && pk_regex_matches(compat, pk_span_of(info->identifier), &out_of_memory);
+    return out_of_memory ? pk_fail_memory(error) : 0;
 }
 
 static int load_unit(void *object, struct pmu_error *error)

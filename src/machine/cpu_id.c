@@ -209,15 +209,17 @@ const char *pmu_machine_cpu_id(struct pmu_machine *machine)
     return machine->cpu_id;
 }
 
-bool pmu_machine_cpu_matches(struct pmu_machine *machine, const char *pattern)
+int pmu_machine_cpu_matches(struct pmu_machine *machine, const char *pattern, bool *matches,
+                            struct pmu_error *error)
 {
-    const char *first = pmu_machine_cpu_id(machine);
-    if (pk_pattern_matches(pattern, first))
-        return true;
-    for (size_t i = 0; pk_machine_ready(machine, NULL) == 0 && i < machine->core_count; i++) {
-        const char *id = machine->devices.items[i]->cpu_id;
-        if (strcmp(id, first) != 0 && pk_pattern_matches(pattern, id))
-            return true;
+    PK_TRY(pk_machine_ready(machine, error));
+    struct pk_cpu_id id = pk_cpu_id_parse(pmu_machine_cpu_id(machine));
+    *matches = pk_pattern_matches(pattern, &id);
+    for (size_t i = 0; !*matches && !id.out_of_memory && i < machine->core_count; i++) {
+        if (strcmp(machine->devices.items[i]->cpu_id, id.text) == 0)
+            continue;
+        id = pk_cpu_id_parse(machine->devices.items[i]->cpu_id);
+        *matches = pk_pattern_matches(pattern, &id);
     }
-    return false;
+    return id.out_of_memory ? pk_fail_memory(error) : 0;
 }

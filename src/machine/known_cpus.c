@@ -105,15 +105,17 @@ static int match_further_name(const char *name, const char *id, void *context)
 static int find_table(const struct pmu_machine *machine, const char *id, struct pk_table *table,
                       struct pmu_error *error)
 {
+    struct pk_cpu_id parsed = pk_cpu_id_parse(id);
     for (size_t i = 0; i < machine->catalogs.count; i++) {
         const struct pk_file_row *row;
-        for (uint32_t cursor = 0; (row = pk_catalog_next_match(machine->catalogs.items[i], id, &cursor));) {
+        for (uint32_t cursor = 0;
+             (row = pk_catalog_next_match(machine->catalogs.items[i], &parsed, &cursor));) {
             PK_TRY(pk_catalog_table(machine->catalogs.items[i], pk_get(row->table), table, error));
             if (pk_table_names_cpu(table))
                 return FOUND;
         }
     }
-    return 0;
+    return parsed.out_of_memory ? pk_fail_memory(error) : 0;
 }
 
 static int search_catalogs(const struct pmu_machine *machine, struct search *search, struct pmu_error *error)

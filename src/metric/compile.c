@@ -164,6 +164,14 @@ static int compile_source_count(const struct compilation *compilation, const cha
         0, index);
 }
 
+static int compile_cpu_test(struct pk_builder *builder, const char *pattern, uint32_t *index)
+{
+    bool matches;
+
+    PK_TRY(pmu_machine_cpu_matches(builder->set->machine, pattern, &matches, builder->error));
+    return emit_number(builder, matches, 0, index);
+}
+
 static int compile_name(const struct compilation *compilation, enum pk_op op,
                         const struct pmu_expr_name *name, uint32_t *index)
 {
@@ -179,7 +187,7 @@ static int compile_name(const struct compilation *compilation, enum pk_op op,
     case PMU_EXPR_PROBE:
         return compile_has_event(compilation, name->text, index);
     case PMU_EXPR_CPUID:
-        return emit_number(builder, pmu_machine_cpu_matches(builder->set->machine, name->text), 0, index);
+        return compile_cpu_test(builder, name->text, index);
     default:
         return op == PK_OP_AGGR_NR ? compile_count(compilation, PK_OP_COUNTERS, name->text, index)
                                    : compile_source_count(compilation, name->text, index);

@@ -78,8 +78,10 @@ static void costly_patterns_are_refused(void **state)
     for (size_t i = 0; i < PK_COUNT(costly); i++)
         assert_int_equal(pk_regex_compile(&regex, costly[i], NULL), PMU_ERR_LIMIT);
     assert_int_equal(pk_regex_compile(&regex, "(a", NULL), PMU_ERR_SYNTAX);
-    assert_true(pk_regex_matches("(434|436).*", pk_span_of("43601")));
-    assert_false(pk_regex_matches("43", pk_span_of("436")));
+    bool out_of_memory = false;
+    assert_true(pk_regex_matches("(434|436).*", pk_span_of("43601"), &out_of_memory));
+    assert_false(pk_regex_matches("43", pk_span_of("436"), &out_of_memory));
+    assert_false(out_of_memory);
 }
 
 static void assert_file_holds(const char *path, const char *expected)

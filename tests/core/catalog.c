@@ -18,9 +18,15 @@ static const char mapfile[] = "cpu x86 late GenuineIntel-6-55-[5-9A-F]\n"
                               "cpu riscv bullet 0x489-0x8000000000000007-0x[[:xdigit:]]+\n"
                               "event - a.b event=1\n";
 
+static const struct pk_file_row *row_for(const struct pk_catalog *catalog, const char *id)
+{
+    struct pk_cpu_id parsed = pk_cpu_id_parse(id);
+    return pk_catalog_next_match(catalog, &parsed, &(uint32_t){0});
+}
+
 static const char *table_for(const struct pk_catalog *catalog, const char *id)
 {
-    const struct pk_file_row *row = pk_catalog_next_match(catalog, id, &(uint32_t){0});
+    const struct pk_file_row *row = row_for(catalog, id);
     struct pk_table table = {.name = "none"};
     if (row)
         assert_int_equal(pk_catalog_table(catalog, pk_get(row->table), &table, NULL), 0);
@@ -67,9 +73,7 @@ static void each_rows_example_leads_back_to_it(void **state)
     assert_int_equal(pk_catalog_map(&catalog, "c", PMU_LAYER_ADDED, NULL), 0);
     const struct pk_file_row *rows = catalog.sections[PK_SECTION_ROWS].items;
     for (uint32_t i = 0; i < pk_catalog_count(&catalog, PK_SECTION_ROWS); i++)
-        assert_ptr_equal(
-            pk_catalog_next_match(&catalog, pk_catalog_string(&catalog, rows[i].example), &(uint32_t){0}),
-            &rows[i]);
+        assert_ptr_equal(row_for(&catalog, pk_catalog_string(&catalog, rows[i].example)), &rows[i]);
     pk_catalog_close(&catalog);
 }
 

@@ -101,8 +101,11 @@ static void each_kind_of_core_has_its_own_table(void **state)
     struct pmu_machine *machine = fixture_machine(NULL, "c");
     assert_means(machine, "both", "little/event=0x1/ big/event=0x3/ ");
     assert_means(machine, "small", "little/event=0x2/ ");
-    assert_true(pmu_machine_cpu_matches(machine, "0x410fd0b0"));
-    assert_false(pmu_machine_cpu_matches(machine, "0x410fd0c0"));
+    bool matches;
+    assert_int_equal(pmu_machine_cpu_matches(machine, "0x410fd0b0", &matches, NULL), 0);
+    assert_true(matches);
+    assert_int_equal(pmu_machine_cpu_matches(machine, "0x410fd0c0", &matches, NULL), 0);
+    assert_false(matches);
 }
 
 static void units_find_their_boxes(void **state)
