@@ -105,6 +105,7 @@ endif
 want_shared = get_option('default_library') != 'static'
 version_script = meson.current_source_dir() / 'src/libpmukit.map'
 static_deps = {}
+archives = []
 shared_libraries = []
 core_archive = []
 core_shared = []
@@ -124,6 +125,7 @@ foreach name, library : libraries
       dependencies: library['needs'],
     ),
   }
+  archives += archive
   exported = archive
   exported_dep = static_deps[name]
 

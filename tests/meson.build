@@ -30,6 +30,6 @@ subdir('mem')
 
 # subdir('record')
 
-# subdir('robustness')
+subdir('robustness')
 
 test('completion', find_program('completion/run'), depends: pmu, suite: 'completion')

@@ -15,7 +15,7 @@ foreach script : ['linux_files', 'vendor_files', 'options']
     python,
     args: ['-B', files(script + '.py')],
     depends: programs,
-    suite: 'import',
+    suite: ['import', 'threads'],
     timeout: 120,
   )
 endforeach
