@@ -24,14 +24,15 @@ class Snapshot:
 
     def test_in_the_guest(self):
         self.text("take")
-        self.assertGreater(int(self.text("live").split()[0]), 50)
+        self.assertGreater(int(self.text("live").splitlines()[-3]), 50)
         self.assertEqual(self.text("saved"), self.text("live"))
 
     def test_on_this_host(self):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(["tar", "xz"], input=base64.b64decode(self.text("archive")), cwd=folder, check=True)
             script = f"printf '{SPECS}' >specs; XDG_DATA_HOME=$PWD; export XDG_DATA_HOME; {answers('$0', '--machine s')}"
-            done = subprocess.run(["sh", "-c", script, TOP / "build/pmu"], cwd=folder, stdout=subprocess.PIPE, text=True)
+            done = subprocess.run(["sh", "-c", script, TOP / "build/pmu"], cwd=folder, text=True,
+                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.assertEqual(done.stdout, self.text("live"))
 
 
