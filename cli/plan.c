@@ -180,6 +180,8 @@ static int explain(const struct planning *planning)
         char text[PLAN_NOTE_SIZE];
         bool is_failure = plan_note_is_failure(note);
 
+        if (plan_note_is_repeat(note))
+            continue;
         plan_describe_note(note, text);
         say(planning, text, is_failure);
         failed |= note->kind == PMU_PLAN_NOTE_UNAVAILABLE ? is_named(&planning->request, note->subject)
@@ -190,7 +192,7 @@ static int explain(const struct planning *planning)
     fflush(stdout);
     if (planning->result.metrics) {
         plan_report_unavailable(planning->result.metrics);
-        failed |= lacks_named_metric(planning) || !plan_has_available(planning->result.metrics);
+        failed |= lacks_named_metric(planning) || !plan_has_available(&planning->result);
     }
     return failed ? CLI_FAILURE : 0;
 }

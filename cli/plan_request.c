@@ -3,6 +3,7 @@
 #include "metric_report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void plan_request_metrics(struct plan_request *request, const char *names)
 {
@@ -105,15 +106,20 @@ void plan_describe_note(const struct pmu_plan_note *note, char text[PLAN_NOTE_SI
         snprintf(text, PLAN_NOTE_SIZE, "%s cannot be counted on %s: %s", note->subject, note->pmu,
                  note->text);
     else if (note->kind == PMU_PLAN_NOTE_UNAVAILABLE)
-        snprintf(text, PLAN_NOTE_SIZE, "%s is left out: %s", note->subject, note->text);
+        snprintf(text, PLAN_NOTE_SIZE, "%s is left out on %s: %s", note->subject, note->pmu, note->text);
     else
         snprintf(text, PLAN_NOTE_SIZE, "%s: %s", note->pmu, note->text);
 }
 
 bool plan_note_is_failure(const struct pmu_plan_note *note)
 {
-    return note->kind == PMU_PLAN_NOTE_BROKEN || note->kind == PMU_PLAN_NOTE_UNCOUNTABLE ||
-           note->kind == PMU_PLAN_NOTE_UNAVAILABLE;
+    return note->kind == PMU_PLAN_NOTE_BROKEN || note->kind == PMU_PLAN_NOTE_UNAVAILABLE ||
+           note->left_out.typed_event != PMU_METRIC_NONE;
+}
+
+bool plan_note_is_repeat(const struct pmu_plan_note *note)
+{
+    return note->kind == PMU_PLAN_NOTE_UNCOUNTABLE && !plan_note_is_failure(note);
 }
 
 void plan_report_unavailable(const struct pmu_metrics *metrics)
@@ -122,17 +128,30 @@ void plan_report_unavailable(const struct pmu_metrics *metrics)
 
     for (size_t i = 0; (metric = pmu_metrics_get(metrics, i)); i++) {
         if (metric->unavailable)
-            cli_note("%s%s%s is left out: %s", metric->name, *metric->pmu ? " on " : "", metric->pmu,
+            cli_note("%s is left out%s%s: %s", metric->name, *metric->pmu ? " on " : "", metric->pmu,
                      metric->unavailable);
     }
 }
 
-bool plan_has_available(const struct pmu_metrics *metrics)
+static bool is_left_out(const struct pmu_plan *plan, const struct pmu_metric *metric)
+{
+    const struct pmu_plan_note *note;
+
+    for (size_t i = 0; (note = pmu_plan_note(plan, i)); i++) {
+        if (note->kind == PMU_PLAN_NOTE_UNAVAILABLE && strcmp(note->subject, metric->name) == 0 &&
+            (!*metric->pmu || strcmp(note->pmu, metric->pmu) == 0))
+            return true;
+    }
+    return false;
+}
+
+bool plan_has_available(const struct plan_result *result)
 {
     const struct pmu_metric *metric;
 
-    for (size_t i = 0; (metric = pmu_metrics_get(metrics, i)); i++) {
-        if (!metric->unavailable && metric->kind != PMU_METRIC_REMAINDER)
+    for (size_t i = 0; (metric = pmu_metrics_get(result->metrics, i)); i++) {
+        if (!metric->unavailable && metric->kind != PMU_METRIC_REMAINDER &&
+            !is_left_out(result->plan, metric))
             return true;
     }
     return false;

@@ -44,9 +44,14 @@ void plan_describe_note(const struct pmu_plan_note *note, char text[PLAN_NOTE_SI
 /* Whether the note says that something asked for is not in the plan as asked. */
 bool plan_note_is_failure(const struct pmu_plan_note *note);
 
+/* Whether it is about an event that only metrics wanted, which have notes of their own. */
+bool plan_note_is_repeat(const struct pmu_plan_note *note);
+
 /* Says why each unavailable metric is left out. */
 void plan_report_unavailable(const struct pmu_metrics *metrics);
-bool plan_has_available(const struct pmu_metrics *metrics);
+
+/* Whether any of the result's metrics can be counted. */
+bool plan_has_available(const struct plan_result *result);
 
 /* The event's PMU, if that is one of several kinds of core, which a bare name would all mean; else NULL. */
 const char *plan_kind_of_core(struct pmu_machine *machine, const struct pmu_event *event);

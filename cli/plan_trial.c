@@ -23,7 +23,11 @@ static int open_for_trial(struct pmu_machine *machine, struct pmu_event event,
 
     attr->sample_period = 0;
     attr->freq = 0;
+    if (event.flags & PMU_EVENT_MAX_PRECISE)
+        attr->precise_ip = 0;
     attr->pinned = 0;
+    if (attr->type == PERF_TYPE_RAW)
+        attr->type = info->type;
     attr->disabled = leader < 0;
     /* Without this Arm's driver leaves a disabled leader out when it checks the group. */
     attr->enable_on_exec = leader < 0 && cpu < 0;

@@ -3,6 +3,7 @@
 #include "planned.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static char *describe_target(const struct stat_options *options)
 {
@@ -21,13 +22,29 @@ static char *describe_target(const struct stat_options *options)
     return cli_allocated(title);
 }
 
+static void list_refused(struct stat_metrics *metrics, const struct pmu_plan *plan)
+{
+    const struct pmu_plan_note *note;
+    size_t room = 1;
+
+    while (pmu_plan_note(plan, room))
+        room++;
+    metrics->refused = cli_allocated(calloc(room, sizeof *metrics->refused));
+    for (size_t i = 0; (note = pmu_plan_note(plan, i)); i++) {
+        if (note->left_out.metric_event != PMU_METRIC_NONE)
+            metrics->refused[metrics->refused_count++] = (struct pmu_metric_count){
+                .event = note->left_out.metric_event, .running = 1, .missing = "not supported"};
+    }
+}
+
 int stat_open_metrics(struct stat_metrics *metrics, const struct stat_session *session,
-                      struct stat_destination *destination, const struct pmu_metrics *set)
+                      struct stat_destination *destination, const struct plan_result *planned)
 {
     const struct stat_options *options = session->options;
     struct pmu_error error;
 
     *metrics = (struct stat_metrics){.destination = destination, .title = describe_target(options)};
+    list_refused(metrics, planned->plan);
 
     const struct metric_report_options how = {
         .stream = destination->stream,
@@ -38,7 +55,9 @@ int stat_open_metrics(struct stat_metrics *metrics, const struct stat_session *s
         .cpu = pmu_machine_cpu_id(session->machine),
     };
 
-    return set && metric_report_open(set, &how, &metrics->report, &error) != 0 ? cli_report(&error, NULL) : 0;
+    return planned->metrics && metric_report_open(planned->metrics, &how, &metrics->report, &error) != 0
+               ? cli_report(&error, NULL)
+               : 0;
 }
 
 int stat_close_metrics(struct stat_metrics *metrics)
@@ -52,6 +71,7 @@ int stat_close_metrics(struct stat_metrics *metrics)
         status = cli_report(&error, NULL);
     if (metrics->report)
         metric_report_free(metrics->report);
+    free(metrics->refused);
     free(metrics->title);
     return status;
 }
@@ -80,13 +100,14 @@ static struct pmu_metric_count to_count(const struct stat_role *role, const stru
     };
 }
 
-/* A time has a row in one place at most, but holds for all. Returns how many there are. */
-static size_t gather_times(const struct stat_metrics *metrics, const struct stat_report *report,
-                           struct pmu_metric_count *counts)
+/* What holds for all places: the refused events, and times, which have a row in one. Returns how many. */
+static size_t gather_common(const struct stat_metrics *metrics, const struct stat_report *report,
+                            struct pmu_metric_count *counts)
 {
     bool *is_taken = cli_allocated(calloc(report->counter_count + 1, sizeof *is_taken));
-    size_t count = 0;
+    size_t count = metrics->refused_count;
 
+    memcpy(counts, metrics->refused, count * sizeof *counts);
     for (const struct stat_row *row = report->rows; row < report->rows + report->row_count; row++) {
         if (role_of(metrics, report, row)->is_time && !is_taken[row->counter])
             counts[count++] = to_count(role_of(metrics, report, row), row);
@@ -98,8 +119,10 @@ static size_t gather_times(const struct stat_metrics *metrics, const struct stat
 
 static int print_metrics(const struct stat_metrics *metrics, const struct stat_report *report)
 {
-    struct pmu_metric_count *counts = cli_allocated(calloc(report->counter_count + 1, sizeof *counts));
-    size_t time_count = gather_times(metrics, report, counts);
+    const struct stat_options *options = metrics->destination->options;
+    struct pmu_metric_count *counts =
+        cli_allocated(calloc(report->counter_count + metrics->refused_count + 1, sizeof *counts));
+    size_t common_count = gather_common(metrics, report, counts);
     const struct stat_row *end = report->rows + report->row_count;
     const struct stat_row *row = report->rows;
     struct pmu_error error;
@@ -112,15 +135,19 @@ static int print_metrics(const struct stat_metrics *metrics, const struct stat_r
             .time = report->time,
             .place_kind = row < end ? stat_split_key(row->place.kind) : NULL,
             .place = row < end ? row->place.name : NULL,
+            .cgroup = options->cgroups.count && *options->cgroups.items[0] ? options->cgroups.items[0] : NULL,
             .counts = counts,
-            .count = time_count,
+            .count = common_count,
         };
 
         for (; row < end && row->place.order == first->place.order; row++) {
             const struct stat_role *role = role_of(metrics, report, row);
 
-            if (role->metric_event != PMU_METRIC_NONE && !role->is_time)
-                counts[sample.count++] = to_count(role, row);
+            if (role->metric_event == PMU_METRIC_NONE || role->is_time)
+                continue;
+            counts[sample.count++] = to_count(role, row);
+            if ((double)row->count.enabled > sample.enabled)
+                sample.enabled = (double)row->count.enabled;
         }
         status = metric_report_add(metrics->report, &sample, &error);
     } while (status == 0 && row < end);

@@ -39,23 +39,6 @@ static void add_role(struct planned *planned, struct stat_role role)
     planned->roles[planned->role_count++] = role;
 }
 
-/* Which typed event this is a copy of. */
-static size_t find_typed(const struct planned *planned, const struct pmu_event *event)
-{
-    size_t i = 0;
-
-    for (; i + 1 < planned->typed.count; i++) {
-        const struct pmu_event *typed = &planned->typed.items[i];
-
-        if (typed->device == event->device && typed->attr.perf.config == event->attr.perf.config &&
-            typed->attr.perf.exclude_kernel == event->attr.perf.exclude_kernel &&
-            typed->attr.perf.exclude_user == event->attr.perf.exclude_user &&
-            strcasecmp(typed->label, event->label) == 0)
-            break;
-    }
-    return i;
-}
-
 /* Each kind of core has groups, and so rows, of its own. */
 static const char *label_of(struct planned *planned, size_t index, const struct pmu_event *event)
 {
@@ -79,7 +62,7 @@ static struct stat_role role_in_plan(struct planned *planned, const struct pmu_p
         .metric_event = member->metric_event,
         .metric_group = member->metric_group,
         .shown_group = group->number,
-        .is_typed = member->is_typed,
+        .is_typed = member->typed_event != PMU_METRIC_NONE,
     };
 
     if (turn == EVERY_TURN)
@@ -91,8 +74,8 @@ static struct stat_role role_in_plan(struct planned *planned, const struct pmu_p
         role.metric_group = turn + 1;
     else if (role.is_repeat)
         role.metric_event = PMU_METRIC_NONE;
-    if (member->is_typed) {
-        size_t typed = find_typed(planned, pmu_events_get(pmu_plan_events(plan), index));
+    if (role.is_typed) {
+        size_t typed = member->typed_event;
 
         role.is_optional = typed >= planned->typed.first_optional;
         role.is_repeat |= planned->is_shown[typed] && member->metric_event == PMU_METRIC_NONE;
@@ -155,10 +138,34 @@ static int multiplex(struct planned *planned)
     return stat_measure(planned->session, &planned->typed, stat_print_with_metrics, &planned->metrics);
 }
 
+/* The counters then say what is wrong with each, as they would without a plan. */
+static void add_left_out(struct planned *planned, struct stat_events *events)
+{
+    const struct pmu_plan_note *note;
+    unsigned item = next_item(events);
+
+    for (size_t i = 0; (note = pmu_plan_note(planned->result.plan, i)); i++) {
+        size_t typed = note->left_out.typed_event;
+
+        if (typed == PMU_METRIC_NONE)
+            continue;
+
+        struct pmu_event event = *pmu_events_get(planned->typed.list, typed);
+
+        event.leader = -1;
+        event.item = item++;
+        stat_add_event(events, planned->options, &event);
+        add_role(planned, (struct stat_role){.metric_event = PMU_METRIC_NONE,
+                                             .is_typed = true,
+                                             .is_optional = typed >= planned->typed.first_optional});
+    }
+}
+
 static int replay(struct planned *planned)
 {
     unsigned turns = pmu_plan_summary(planned->result.plan)->turns;
     struct stat_replay runs = {0};
+    struct stat_input input = stat_mark_input();
     int status = 0;
 
     for (unsigned turn = 0; status == 0 && (turn == 0 || turn < turns) && !planned->session->is_interrupted;
@@ -167,7 +174,12 @@ static int replay(struct planned *planned)
 
         runs.first_event = planned->role_count;
         add_turn(planned, turn, &events);
-        status = stat_measure(planned->session, &events, stat_replay_add, &runs);
+        if (turn == 0)
+            add_left_out(planned, &events);
+        if (turns > 1)
+            status = stat_rewind_input(&input);
+        if (status == 0)
+            status = stat_measure(planned->session, &events, stat_replay_add, &runs);
         stat_free_events(&events);
     }
     if (status == 0 && runs.turns) {
@@ -215,24 +227,28 @@ static int make_plan(struct planned *planned)
         target = options->cpu_list || options->split == STAT_BY_CPU ? PMU_METRIC_CPUS : PMU_METRIC_SYSTEM;
     if (plan_make(&planned->result, planned->session->machine, &options->metrics, target, how) != 0)
         return CLI_FAILURE;
-    if (planned->result.metrics && !plan_has_available(planned->result.metrics)) {
-        plan_report_unavailable(planned->result.metrics);
-        return CLI_FAILURE;
-    }
+
+    bool is_futile = planned->result.metrics && !plan_has_available(&planned->result);
+
     for (size_t i = 0; (note = pmu_plan_note(planned->result.plan, i)); i++) {
         char text[PLAN_NOTE_SIZE];
 
         plan_describe_note(note, text);
-        if (options->verbose || plan_note_is_failure(note))
+        /* What is left out has a row, with the reason. */
+        if (note->kind == PMU_PLAN_NOTE_BROKEN || (note->kind == PMU_PLAN_NOTE_UNAVAILABLE && is_futile) ||
+            (options->verbose && !plan_note_is_repeat(note)))
             cli_note("%s", text);
     }
-    return encode_times(planned);
+    if (!is_futile)
+        return encode_times(planned);
+    plan_report_unavailable(planned->result.metrics);
+    return CLI_FAILURE;
 }
 
 static int count(struct planned *planned, struct stat_destination *destination)
 {
     size_t event_count = pmu_events_count(pmu_plan_events(planned->result.plan));
-    int status = stat_open_metrics(&planned->metrics, planned->session, destination, planned->result.metrics);
+    int status = stat_open_metrics(&planned->metrics, planned->session, destination, &planned->result);
 
     planned->labels = cli_allocated(calloc(event_count + 1, sizeof *planned->labels));
     planned->is_shown = cli_allocated(calloc(planned->typed.count + 1, sizeof *planned->is_shown));

@@ -31,19 +31,32 @@ stat_sink stat_replay_add;
 /* Its times are the means of the runs. It lasts until the replay changes. */
 struct stat_report stat_replay_report(struct stat_replay *replay);
 
+/* Standard input before the first run. */
+struct stat_input {
+    off_t offset; /* negative if it cannot seek */
+    bool is_open_pipe;
+};
+
+struct stat_input stat_mark_input(void);
+
+/* Gives the next run the input that the first had, or fails with an exit status if there is no way to. */
+int stat_rewind_input(const struct stat_input *input);
+
 /* ---- metrics.c ---- */
 
 struct stat_metrics {
     struct stat_destination *destination;
-    const struct stat_role *roles; /* by stat_counter.event */
-    struct metric_report *report;  /* NULL without metrics */
+    const struct stat_role *roles;    /* by stat_counter.event */
+    struct metric_report *report;     /* NULL without metrics */
+    struct pmu_metric_count *refused; /* stand-ins for the events that the plan left out */
+    size_t refused_count;
     char *title;
     unsigned replays; /* the runs that make up a report; 0 without --replay */
 };
 
-/* These return an exit status. `set` may be NULL. Close it in any case. */
+/* These return an exit status. Close it in any case. */
 int stat_open_metrics(struct stat_metrics *metrics, const struct stat_session *session,
-                      struct stat_destination *destination, const struct pmu_metrics *set);
+                      struct stat_destination *destination, const struct plan_result *planned);
 int stat_close_metrics(struct stat_metrics *metrics);
 
 /* A sink whose context is a stat_metrics. It prints the counts and then the metrics. */

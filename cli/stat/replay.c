@@ -1,8 +1,39 @@
-/* Joins the reports of --replay. */
+/* Gives the runs of --replay the same input, and joins their reports. */
 #include "planned.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int poll_input(void)
+{
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+
+    return poll(&input, 1, 0) > 0 ? input.revents : 0;
+}
+
+struct stat_input stat_mark_input(void)
+{
+    struct stat status;
+
+    return (struct stat_input){
+        .offset = lseek(STDIN_FILENO, 0, SEEK_CUR),
+        .is_open_pipe =
+            fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) && poll_input() != POLLHUP,
+    };
+}
+
+/* A pipe that nobody writes to is what many scripts inherit, and does no harm. */
+int stat_rewind_input(const struct stat_input *input)
+{
+    if (input->offset >= 0)
+        lseek(STDIN_FILENO, input->offset, SEEK_SET);
+    if (input->is_open_pipe && poll_input())
+        return cli_fail("--replay cannot give each run the same input from a pipe; redirect it from a file, "
+                        "or from /dev/null");
+    return 0;
+}
 
 static char *copy_text(const char *text)
 {

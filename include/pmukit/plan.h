@@ -33,7 +33,7 @@ struct pmu_plan_options {
     enum pmu_plan_switch smt;
     enum pmu_plan_switch nmi_watchdog;
     bool per_task;         /* the plan will count tasks only, for which POWER has more equivalent codes */
-    pmu_plan_trial *trial; /* may be NULL; groups that it refuses are planned again with fewer counters */
+    pmu_plan_trial *trial; /* may be NULL; what it refuses is left out, or planned with fewer counters */
     void *context;
 };
 
@@ -54,7 +54,7 @@ struct pmu_plan_group {
 
 /* Why an event is in the plan. One that is neither typed nor a metric's is there for the kernel's sake. */
 struct pmu_plan_member {
-    bool is_typed;         /* it is from pmu_plan_options.events */
+    size_t typed_event;    /* an index of pmu_plan_options.events, or PMU_METRIC_NONE */
     size_t metric_event;   /* for pmu_metric_count.event; PMU_METRIC_NONE if no metric is to read it */
     unsigned metric_group; /* for pmu_metric_count.group */
 };
@@ -63,7 +63,7 @@ enum pmu_plan_note_kind {
     PMU_PLAN_NOTE_SEVERAL,     /* why a PMU needs more than one group */
     PMU_PLAN_NOTE_SPLIT,       /* why a metric's events, or a weak group's, are not together */
     PMU_PLAN_NOTE_BROKEN,      /* why a typed group had to be broken up */
-    PMU_PLAN_NOTE_UNCOUNTABLE, /* why a typed event was left out */
+    PMU_PLAN_NOTE_UNCOUNTABLE, /* why an event was left out */
     PMU_PLAN_NOTE_UNAVAILABLE, /* why a metric was: one of its events cannot be counted */
     PMU_PLAN_NOTE_ASSUMED,     /* a rule that is not known, or that the kernel contradicted */
 };
@@ -73,6 +73,7 @@ struct pmu_plan_note {
     const char *pmu;
     const char *subject; /* the metric, the event, or a group's first event; "" if it is about the PMU */
     const char *text;
+    struct pmu_plan_member left_out; /* which event, for PMU_PLAN_NOTE_UNCOUNTABLE */
 };
 
 struct pmu_plan_summary {

@@ -22,7 +22,7 @@ struct ranked {
     uint32_t event;     /* an index of the lane's events */
     uint32_t companion; /* a rank, or PK_NO_EVENT */
     unsigned freedom;
-    bool is_left_out;
+
     const char *refusal; /* NULL, or why it cannot be counted */
     size_t seen;         /* the last request that had it, plus one */
 };
@@ -110,6 +110,16 @@ static bool find_companion(struct attempt *attempt, const struct pmu_event *even
     return pk_push(&attempt->companions, at);
 }
 
+/* Kernels differ in their legacy events, so one that can be asked has the last word. */
+static const char *find_refusal(const struct pk_rules *rules, const struct pk_lane_event *event)
+{
+    if (event->is_refused)
+        return "is refused by the kernel, or never given a counter";
+    if (!rules->can_ask && rules->maps[PK_MAP_CACHE].count && pk_rules_lack(rules, event->event))
+        return pk_no_equivalent;
+    return NULL;
+}
+
 static bool judge_events(struct attempt *attempt)
 {
     /* The lane grows by the companions that it lacks. */
@@ -121,6 +131,7 @@ static bool judge_events(struct attempt *attempt)
 
         struct judged *judged = &attempt->judged.items[i];
 
+        judged->verdict.refusal = find_refusal(attempt->rules, &attempt->lane->events.items[i]);
         attempt->rules->family->judge(attempt->rules, event, &judged->verdict);
         pk_demand_finish(&judged->verdict.demand);
         if (judged->verdict.companion.config && !find_companion(attempt, event, judged))
@@ -173,7 +184,8 @@ static bool rank_events(struct attempt *attempt)
 
         attempt->ranked[i].event = i;
         if (!judged->is_companion)
-            attempt->ranked[i].freedom = 1 + pk_bit_count(demand->reach) * 2 * PK_WAY_MAX + demand->way_count;
+            attempt->ranked[i].freedom =
+                1 + (pk_bit_count(demand->reach) >> demand->paired) * 2 * PK_WAY_MAX + demand->way_count;
     }
     qsort(attempt->ranked, count, sizeof(*attempt->ranked), compare_ranked);
     for (uint32_t rank = 0; rank < count; rank++) {
@@ -206,13 +218,14 @@ static bool fit_together(const struct attempt *attempt, const uint32_t *ranks, u
     return pk_group_extend(&attempt->problem, &no_events, ranks, count, &group);
 }
 
+/* `scarce` is 0, or counters that the events are known to be short of. */
 static int note_misfit(struct attempt *attempt, enum pmu_plan_note_kind kind, const char *subject,
-                       const uint32_t *ranks, uint32_t count)
+                       const uint32_t *ranks, uint32_t count, uint64_t scarce)
 {
     char reason[REASON_SIZE];
     struct pk_text text = pk_text_start(reason, sizeof(reason));
 
-    pk_explain(&attempt->problem, attempt->rules->family, attempt->names, ranks, count, &text);
+    pk_explain(&attempt->problem, attempt->rules->family, attempt->names, ranks, count, scarce, &text);
     return pk_add_note(attempt->planner, kind, attempt->lane, subject, reason);
 }
 
@@ -233,25 +246,30 @@ static int leave_out_if_uncountable(struct attempt *attempt, uint32_t rank)
     const char *refusal = attempt->judged.items[ranked->event].verdict.refusal;
     uint32_t ranks[2];
     uint32_t count = with_companion(attempt, rank, ranks);
-
-    if (ranked->is_left_out || (!refusal && fit_together(attempt, ranks, count)))
-        return 0;
-    ranked->is_left_out = true;
-
     char reason[REASON_SIZE];
+
+    if (ranked->refusal ||
+        (!refusal && !attempt->ranked[ranks[0]].refusal && fit_together(attempt, ranks, count)))
+        return 0;
+
     struct pk_text text = pk_text_start(reason, sizeof(reason));
 
     if (refusal)
         pk_text_printf(&text, "%s %s", attempt->names[rank], refusal);
+    else if (attempt->ranked[ranks[0]].refusal)
+        pk_text_printf(&text, "%s", attempt->ranked[ranks[0]].refusal);
     else
-        pk_explain(&attempt->problem, attempt->rules->family, attempt->names, ranks, count, &text);
-    ranked->refusal = pk_arena_strdup(&attempt->arena, reason);
-    if (!ranked->refusal)
-        return pk_fail_memory(attempt->planner->error);
-    if (!event_of(attempt, rank)->is_typed)
-        return 0;
-    return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNCOUNTABLE, attempt->lane, attempt->names[rank],
-                       reason);
+        pk_explain(&attempt->problem, attempt->rules->family, attempt->names, ranks, count, 0, &text);
+    PK_TRY(pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNCOUNTABLE, attempt->lane, attempt->names[rank],
+                       reason));
+
+    struct pmu_plan *plan = attempt->planner->plan;
+    struct pmu_plan_note *note = &plan->notes.items[plan->notes.count - 1];
+
+    note->left_out.typed_event = event_of(attempt, rank)->typed_event;
+    note->left_out.metric_event = event_of(attempt, rank)->metric_event;
+    ranked->refusal = note->text;
+    return 0;
 }
 
 static int add_group(struct attempt *attempt, const uint32_t *ranks, uint32_t count,
@@ -268,7 +286,6 @@ static int add_bundle(struct attempt *attempt, const uint32_t *ranks, uint32_t c
 {
     struct pk_group *residents = &attempt->problem.residents;
     struct pk_lane_group group = {.kind = PMU_PLAN_ROTATING};
-    bool is_apart = false;
 
     for (uint32_t i = 0; i < count; i++) {
         const struct pk_lane_event *event = event_of(attempt, ranks[i]);
@@ -276,14 +293,13 @@ static int add_bundle(struct attempt *attempt, const uint32_t *ranks, uint32_t c
         if (event->event->attr.perf.pinned)
             group.kind = PMU_PLAN_PINNED;
         group.is_exclusive |= event->event->attr.perf.exclusive;
-        is_apart |= event->is_apart;
     }
     if (group.kind == PMU_PLAN_PINNED) {
         /* They fit beside the residents, and so are fewer in all than there are counters. */
         memcpy(residents->events + residents->count, ranks, count * sizeof(*ranks));
         residents->count += count;
     }
-    if (group.kind == PMU_PLAN_PINNED || group.is_exclusive || is_apart)
+    if (group.kind == PMU_PLAN_PINNED || group.is_exclusive)
         return add_group(attempt, ranks, count, group);
 
     uint32_t *copy = pk_arena_new(&attempt->arena, uint32_t, count);
@@ -305,10 +321,9 @@ static int add_pieces(struct attempt *attempt, const uint32_t *ranks, uint32_t c
         struct pk_group grown;
 
         PK_TRY(leave_out_if_uncountable(attempt, ranks[i]));
-        if (attempt->ranked[ranks[i]].is_left_out)
+        if (attempt->ranked[ranks[i]].refusal)
             continue;
-        if (size == 2 && !event_of(attempt, ranks[i])->is_apart &&
-            pk_group_extend(&attempt->problem, &led, piece, size, &grown))
+        if (size == 2 && pk_group_extend(&attempt->problem, &led, piece, size, &grown))
             led = grown;
         else
             PK_TRY(add_bundle(attempt, piece, size));
@@ -326,38 +341,30 @@ static int compare_ranks(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Writes the ranks of the request's events and companions, ascending, and makes groups of those apart. */
-static int gather(struct attempt *attempt, size_t index, uint32_t *ranks, uint32_t *count)
+/* Writes the ranks of the request's countable events and their companions, ascending. Returns how many. */
+static uint32_t gather(struct attempt *attempt, size_t index, uint32_t *ranks)
 {
     const struct pk_request *request = &attempt->lane->requests.items[index];
+    uint32_t count = 0;
 
-    *count = 0;
     for (size_t i = request->first; i < request->first + request->count; i++) {
         uint32_t rank = attempt->rank_of[attempt->lane->requested.items[i]];
         uint32_t piece[2];
-        uint32_t size = with_companion(attempt, rank, piece);
+        uint32_t size = attempt->ranked[rank].refusal ? 0 : with_companion(attempt, rank, piece);
 
-        if (attempt->ranked[rank].is_left_out)
-            continue;
-        if (event_of(attempt, rank)->is_apart) {
-            PK_TRY(add_pieces(attempt, &rank, 1));
-            attempt->ranked[rank].is_left_out = true;
-            continue;
-        }
         for (uint32_t j = 0; j < size; j++) {
             if (attempt->ranked[piece[j]].seen != index + 1)
-                ranks[(*count)++] = piece[j];
+                ranks[count++] = piece[j];
             attempt->ranked[piece[j]].seen = index + 1;
         }
     }
-    qsort(ranks, *count, sizeof(*ranks), compare_ranks);
-    return 0;
+    qsort(ranks, count, sizeof(*ranks), compare_ranks);
+    return count;
 }
 
 static int add_request(struct attempt *attempt, size_t index, uint32_t *ranks)
 {
     const struct pk_request *request = &attempt->lane->requests.items[index];
-    uint32_t count;
 
     for (size_t i = request->first; request->is_metric && i < request->first + request->count; i++) {
         const char *refusal = attempt->ranked[attempt->rank_of[attempt->lane->requested.items[i]]].refusal;
@@ -366,11 +373,13 @@ static int add_request(struct attempt *attempt, size_t index, uint32_t *ranks)
             return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNAVAILABLE, attempt->lane, request->subject,
                                refusal);
     }
-    PK_TRY(gather(attempt, index, ranks, &count));
+
+    uint32_t count = gather(attempt, index, ranks);
+
     if (count == 0)
         return 0;
     if (request->count > 1 && !fit_together(attempt, ranks, count))
-        PK_TRY(note_misfit(attempt, request->if_split, request->subject, ranks, count));
+        PK_TRY(note_misfit(attempt, request->if_split, request->subject, ranks, count, 0));
     else if (request->count > 1 && request->vendor_split)
         PK_TRY(pk_add_note(attempt->planner, request->if_split, attempt->lane, request->subject,
                            request->vendor_split));
@@ -410,8 +419,7 @@ static int finish_groups(struct attempt *attempt, struct pk_packing *packing, ui
     for (uint32_t rank = 0; rank < attempt->problem.event_count; rank++) {
         const struct pk_lane_event *event = event_of(attempt, rank);
 
-        if (attempt->ranked[rank].is_left_out || !attempt->ranked[rank].seen ||
-            event->event->attr.perf.pinned)
+        if (attempt->ranked[rank].refusal || !attempt->ranked[rank].seen || event->event->attr.perf.pinned)
             continue;
         ranks[count++] = rank;
         for (size_t i = 0; event->in_every_group && i < packing->count; i++) {
@@ -430,7 +438,7 @@ static int finish_groups(struct attempt *attempt, struct pk_packing *packing, ui
     }
     if (packing->count < 2 || fit_together(attempt, ranks, count))
         return 0;
-    return note_misfit(attempt, PMU_PLAN_NOTE_SEVERAL, "", ranks, count);
+    return note_misfit(attempt, PMU_PLAN_NOTE_SEVERAL, "", ranks, count, packing->scarcest);
 }
 
 static int run(struct attempt *attempt, struct pk_packing *packing)

@@ -99,7 +99,12 @@ static bool add_copy(struct pk_lane *lane, struct pk_lane_event *owner, const st
 
 bool pk_lane_add_event(struct pk_lane *lane, const struct pmu_event *event, uint32_t box)
 {
-    struct pk_lane_event added = {.event = event, .metric_event = PMU_METRIC_NONE, .last_copy = PK_NO_EVENT};
+    struct pk_lane_event added = {
+        .event = event,
+        .metric_event = PMU_METRIC_NONE,
+        .typed_event = PMU_METRIC_NONE,
+        .last_copy = PK_NO_EVENT,
+    };
 
     return add_copy(lane, &added, event, box) && pk_push(&lane->events, added);
 }
@@ -127,16 +132,13 @@ static bool add_event(struct collector *collector, const struct pmu_event *event
         struct pk_lane_event *known = &lane->events.items[place->index];
         bool is_same_list = is_typed == (known->metric_event == PMU_METRIC_NONE);
 
-        known->is_typed |= is_typed;
         if (!is_same_list || known->event->item != event->item || known->event->device == event->device)
             return true;
         return add_copy(lane, known, event, box->place.index);
     }
     *place = (struct place){box->place.lane, (uint32_t)lane->events.count};
-    if (!pk_lane_add_event(lane, event, box->place.index))
-        return false;
-    lane->events.items[place->index].is_typed = is_typed;
-    return pk_index_add(&collector->event_index, hash, collector->events.count) &&
+    return pk_lane_add_event(lane, event, box->place.index) &&
+           pk_index_add(&collector->event_index, hash, collector->events.count) &&
            pk_push(&collector->events, *place);
 }
 
@@ -160,6 +162,11 @@ static bool add_to_request(struct pk_planner *planner, const struct pk_request *
 static bool is_implied(const struct pmu_event *event)
 {
     return event->flags & PMU_EVENT_IMPLIED;
+}
+
+static struct pk_lane_event *event_at(struct pk_planner *planner, struct place place)
+{
+    return &planner->lanes.items[place.lane].events.items[place.index];
 }
 
 static int collect_typed(struct collector *collector, const struct pmu_events *events)
@@ -191,6 +198,8 @@ static int collect_typed(struct collector *collector, const struct pmu_events *e
         if (!add_event(collector, event, pmu_events_get(events, firsts[event->item] - 1), true, &place) ||
             !add_to_request(collector->planner, &request, place))
             return pk_fail_memory(collector->planner->error);
+        if (event_at(collector->planner, place)->typed_event == PMU_METRIC_NONE)
+            event_at(collector->planner, place)->typed_event = i;
         if (!firsts[event->item])
             firsts[event->item] = i + 1;
     }
@@ -235,11 +244,6 @@ static int encode_metrics(struct collector *collector, const struct pmu_metrics 
             PK_TRY(encode(collector, i));
     }
     return 0;
-}
-
-static struct pk_lane_event *event_at(struct pk_planner *planner, struct place place)
-{
-    return &planner->lanes.items[place.lane].events.items[place.index];
 }
 
 static bool add_metric_event(struct collector *collector, size_t index)
@@ -294,11 +298,11 @@ static bool request_alone(struct collector *collector, size_t index)
 static const char *vendor_split(const struct pmu_metric *metric, const struct pmu_plan_summary *summary)
 {
     if (metric->grouping == PMU_METRIC_NO_GROUP)
-        return "the vendor's file says not to group its events";
+        return "its definition says not to group its events";
     if (metric->grouping == PMU_METRIC_NO_GROUP_NMI && summary->nmi_watchdog)
-        return "the vendor's file says not to group its events while the NMI watchdog is on";
+        return "its definition says not to group its events while the NMI watchdog is on";
     if (metric->grouping == PMU_METRIC_NO_GROUP_SMT && summary->smt_on)
-        return "the vendor's file says not to group its events while SMT is on";
+        return "its definition says not to group its events while SMT is on";
     return NULL;
 }
 

@@ -22,14 +22,17 @@ static bool fits_without(const struct pk_problem *problem, const struct pk_group
 }
 
 /* The events come least free first, so the first that do not fit show the tightest rule. */
-static void find_core(struct clash *clash, const uint32_t *events, uint32_t count)
+static void find_core(struct clash *clash, const uint32_t *events, uint32_t count, uint64_t within)
 {
     struct pk_group *core = &clash->core;
 
     core->count = 0;
-    while (core->count < count && core->count < PK_GROUP_MAX && pk_fits(clash->problem, core, PK_RULE_ALL)) {
-        core->events[core->count] = events[core->count];
-        core->count++;
+    for (uint32_t i = 0; i < count && core->count < PK_GROUP_MAX; i++) {
+        if (clash->problem->demands[events[i]].reach & ~within)
+            continue;
+        core->events[core->count++] = events[i];
+        if (!pk_fits(clash->problem, core, PK_RULE_ALL))
+            break;
     }
     for (uint32_t at = core->count; at-- > 0 && core->count > 1;) {
         struct pk_group rest;
@@ -154,22 +157,11 @@ static size_t find_confined(const struct clash *clash, const uint32_t *events, u
     return total;
 }
 
-static void explain_counters(const struct clash *clash, const uint32_t *events, uint32_t count)
+static void explain_counters(const struct clash *clash, const uint32_t *events, uint32_t count, uint64_t mask)
 {
     const struct pk_problem *problem = clash->problem;
     struct pk_text *text = clash->text;
     struct pk_group confined;
-    uint64_t mask = 0;
-    const char *paired = NULL;
-
-    for (uint32_t i = 0; i < clash->core.count; i++) {
-        const struct pk_demand *demand = &problem->demands[clash->core.events[i]];
-
-        mask |= demand->reach;
-        if (demand->paired)
-            paired = clash->names[clash->core.events[i]];
-    }
-
     size_t total = find_confined(clash, events, count, mask, &confined);
 
     put_number(text, total);
@@ -178,8 +170,14 @@ static void explain_counters(const struct clash *clash, const uint32_t *events, 
     pk_text_printf(text, " (");
     put_names(clash, &confined, total);
     pk_text_printf(text, ")");
-    if (paired)
-        pk_text_printf(text, "; %s takes two", paired);
+    for (uint32_t i = 0; i < clash->core.count; i++) {
+        const struct pk_demand *demand = &problem->demands[clash->core.events[i]];
+
+        if (demand->paired && !(demand->reach & ~mask)) {
+            pk_text_printf(text, "; %s takes two", clash->names[clash->core.events[i]]);
+            break;
+        }
+    }
 
     struct pk_problem alone = *problem;
 
@@ -191,16 +189,21 @@ static void explain_counters(const struct clash *clash, const uint32_t *events, 
 }
 
 void pk_explain(const struct pk_problem *problem, const struct pk_family *family, const char *const *names,
-                const uint32_t *events, uint32_t count, struct pk_text *text)
+                const uint32_t *events, uint32_t count, uint64_t scarce, struct pk_text *text)
 {
     struct clash clash = {.problem = problem, .family = family, .names = names, .text = text};
+    uint64_t reach = 0;
 
-    find_core(&clash, events, count);
-    if (clash.core.count == 1 && problem->demands[clash.core.events[0]].reach == 0)
+    find_core(&clash, events, count, scarce ? scarce : UINT64_MAX);
+    for (uint32_t i = 0; i < clash.core.count; i++)
+        reach |= problem->demands[clash.core.events[i]].reach;
+    if (scarce)
+        explain_counters(&clash, events, count, scarce);
+    else if (!reach)
         pk_text_printf(text, "%s can use none of the counters", names[clash.core.events[0]]);
     else if (pk_fits(problem, &clash.core, PK_RULE_LIMITS))
         explain_claims(&clash);
     else if (!pk_fits(problem, &clash.core, PK_RULE_CLAIMS) ||
              !(explain_limit(&clash, &clash.core) || explain_limit(&clash, &problem->residents)))
-        explain_counters(&clash, events, count);
+        explain_counters(&clash, events, count, reach);
 }

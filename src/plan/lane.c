@@ -2,12 +2,6 @@
 #include "base/text.h"
 #include "plan/attempt.h"
 
-enum outcome {
-    SETTLED,
-    UNASKED, /* the kernel cannot be asked */
-    CHANGED, /* it showed the rules to be wrong, and they are corrected */
-};
-
 struct jury {
     struct pk_planner *planner;
     struct pk_lane *lane;
@@ -57,8 +51,8 @@ static int find_outcasts(struct jury *jury, const struct pk_group *group, bool *
         PK_TRY(try_events(jury, &pair[1], 1, &verdict));
         if (verdict == PMU_PLAN_REFUSED && i > 0)
             PK_TRY(try_events(jury, pair, 2, &verdict));
-        if (verdict == PMU_PLAN_REFUSED && !event->is_apart)
-            event->is_apart = *found = true;
+        if (verdict == PMU_PLAN_REFUSED)
+            event->is_refused = *found = true;
     }
     return 0;
 }
@@ -76,61 +70,67 @@ static int count_accepted(struct jury *jury, const struct pk_group *group, unsig
     return 0;
 }
 
-static bool has_outcast(const struct pk_lane *lane, const struct pk_group *group)
+/* Sets `*changed` if the kernel shows the rules to be wrong, and corrects them. */
+static int try_groups(struct jury *jury, struct pk_rules *rules, bool *changed)
 {
-    for (uint32_t i = 0; i < group->count; i++) {
-        if (lane->events.items[group->events[i]].is_apart)
-            return true;
-    }
-    return false;
-}
-
-static int try_groups(struct jury *jury, struct pk_rules *rules, enum outcome *outcome)
-{
-    const struct pk_group *too_large = NULL;
-    bool found_outcast = false;
-
-    *outcome = SETTLED;
+    *changed = false;
     for (size_t i = 0; i < jury->lane->groups.count; i++) {
         struct pk_lane_group *group = &jury->lane->groups.items[i];
-
-        PK_TRY(try_events(jury, group->members.events, group->members.count, &group->verdict));
-        if (group->verdict == PMU_PLAN_UNTRIED) {
-            *outcome = UNASKED;
-            return 0;
-        }
-        if (group->verdict == PMU_PLAN_RUNS || group->members.count == 1 ||
-            has_outcast(jury->lane, &group->members))
-            continue;
-        PK_TRY(find_outcasts(jury, &group->members, &found_outcast));
-        too_large = too_large ? too_large : &group->members;
-    }
-    if (found_outcast) {
-        *outcome = CHANGED;
-    } else if (too_large && rules->general > 1) {
+        bool has_outcast = false;
         unsigned accepted;
 
-        PK_TRY(count_accepted(jury, too_large, &accepted));
+        PK_TRY(try_events(jury, group->members.events, group->members.count, &group->verdict));
+        if (group->verdict != PMU_PLAN_REFUSED)
+            continue;
+        PK_TRY(find_outcasts(jury, &group->members, &has_outcast));
+        *changed |= has_outcast;
+        if (*changed || rules->general == 1)
+            continue;
+        PK_TRY(count_accepted(jury, &group->members, &accepted));
         rules->general = accepted < rules->general ? accepted : rules->general - 1;
-        *outcome = CHANGED;
+        *changed = true;
+        break;
     }
     return 0;
 }
 
 static int note_assumptions(struct pk_planner *planner, struct pk_lane *lane, const struct pk_rules *rules,
-                            unsigned known, bool is_confirmed)
+                            unsigned known)
 {
     char note[256];
     struct pk_text text = pk_text_start(note, sizeof(note));
 
-    if (is_confirmed && rules->general < known)
+    if (rules->can_ask && rules->general < known)
         pk_text_printf(&text, "the kernel refused a group made for %u general counters, so this plan uses %u",
                        known, rules->general);
-    else if (!is_confirmed && !known)
+    else if (!rules->can_ask && !known)
         pk_text_printf(&text, "its number of counters is not known, so this plan assumes %u", rules->general);
-    else if (!is_confirmed && rules->is_guess)
+    else if (!rules->can_ask && rules->is_guess)
         pk_text_printf(&text, "its rules are known only in part, so the kernel may refuse a group");
-    return text.length ? pk_add_note(planner, PMU_PLAN_NOTE_ASSUMED, lane, "", note) : 0;
+    /* A lone event is beyond doubt. */
+    return text.length && lane->events.count > 1 ? pk_add_note(planner, PMU_PLAN_NOTE_ASSUMED, lane, "", note)
+                                                 : 0;
+}
+
+/* Where the facts list a CPU's cache events they list all its legacy ones, and any other was left out. */
+static int note_doubtful_events(struct pk_planner *planner, struct pk_lane *lane,
+                                const struct pk_rules *rules)
+{
+    const char *first = NULL;
+    size_t count = 0;
+    char note[256];
+    struct pk_text text = pk_text_start(note, sizeof(note));
+
+    for (size_t i = 0; i < lane->events.count && !rules->can_ask && !rules->maps[PK_MAP_CACHE].count; i++) {
+        if (pk_rules_lack(rules, lane->events.items[i].event) && count++ == 0)
+            first = lane->events.items[i].event->label;
+    }
+    if (!first)
+        return 0;
+    pk_text_printf(&text, "only the kernel knows whether it has %s", first);
+    if (count > 1)
+        pk_text_printf(&text, " and %zu more of the generic events", count - 1);
+    return pk_add_note(planner, PMU_PLAN_NOTE_ASSUMED, lane, "", note);
 }
 
 static int solve(struct jury *jury, struct pk_rules *rules)
@@ -138,25 +138,23 @@ static int solve(struct jury *jury, struct pk_rules *rules)
     struct pk_planner *planner = jury->planner;
     size_t note_count = planner->plan->notes.count;
     unsigned known = rules->general;
-    enum outcome outcome = jury->scratch ? CHANGED : UNASKED;
+    enum pmu_plan_verdict verdict = PMU_PLAN_UNTRIED;
 
+    if (jury->scratch)
+        PK_TRY(try_events(jury, (const uint32_t[]){0}, 1, &verdict));
+    rules->can_ask = verdict != PMU_PLAN_UNTRIED;
     /* With a kernel to ask, an unknown number of counters is found from above. */
     if (!known)
-        rules->general = PK_GENERAL_MAX;
-    while (outcome == CHANGED) {
+        rules->general = rules->can_ask ? PK_GENERAL_MAX : rules->family->usual_count;
+    for (bool changed = true; changed;) {
+        changed = false;
         planner->plan->notes.count = note_count;
         PK_TRY(pk_attempt(planner, jury->lane, rules));
-        PK_TRY(try_groups(jury, rules, &outcome));
+        if (rules->can_ask)
+            PK_TRY(try_groups(jury, rules, &changed));
     }
-    if (outcome == UNASKED && (!known || !jury->scratch)) {
-        planner->plan->notes.count = note_count;
-        rules->general = known ? known : rules->family->usual_count;
-        PK_TRY(pk_attempt(planner, jury->lane, rules));
-    }
-    /* A lone event is beyond doubt. */
-    return jury->lane->events.count > 1
-               ? note_assumptions(planner, jury->lane, rules, known, outcome == SETTLED)
-               : 0;
+    PK_TRY(note_assumptions(planner, jury->lane, rules, known));
+    return note_doubtful_events(planner, jury->lane, rules);
 }
 
 int pk_lane_solve(struct pk_planner *planner, struct pk_lane *lane)

@@ -149,7 +149,7 @@ static unsigned occupies_within(const struct pk_demand *demand, uint64_t mask)
 }
 
 /* The events that are confined to a set of counters need at least their number over its size in groups. */
-static size_t lower_bound(const struct pk_problem *problem, const bool *used)
+static size_t lower_bound(const struct pk_problem *problem, const bool *used, uint64_t *scarcest)
 {
     uint64_t masks[MASK_MAX] = {pk_low_bits(problem->general)};
     size_t mask_count = 1;
@@ -172,8 +172,15 @@ static size_t lower_bound(const struct pk_problem *problem, const bool *used)
             held += occupies_within(&problem->demands[problem->residents.events[i]], masks[m]);
         for (uint32_t i = 0; i < problem->event_count; i++)
             wanted += used[i] ? occupies_within(&problem->demands[i], masks[m]) : 0;
-        if (room > held && wanted > bound * (room - held))
-            bound = (wanted - 1) / (room - held) + 1;
+        if (room <= held || wanted <= room - held)
+            continue;
+
+        size_t needed = (wanted - 1) / (room - held) + 1;
+
+        if (needed > bound || (needed == bound && room < pk_bit_count(*scarcest))) {
+            bound = needed;
+            *scarcest = masks[m];
+        }
     }
     return bound;
 }
@@ -353,7 +360,7 @@ bool pk_pack(const struct pk_problem *problem, const struct pk_bundle *bundles, 
             packer.items[i] = describe(problem, &bundles[i], i);
         drop_subsets(&packer, used);
         packing->count = SIZE_MAX;
-        packing->least = lower_bound(problem, used);
+        packing->least = lower_bound(problem, used, &packing->scarcest);
         solve(&packer);
     }
     free(used);

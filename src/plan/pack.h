@@ -13,7 +13,8 @@ struct pk_bundle {
 struct pk_packing {
     struct pk_group *groups; /* the caller frees them */
     size_t count;
-    size_t least; /* no packing has fewer groups; equal to `count` if this one is proven best */
+    size_t least;      /* no packing has fewer groups; equal to `count` if this one is proven best */
+    uint64_t scarcest; /* the counters whose lack costs most groups; 0 if there are enough */
 };
 
 /* The effort is bounded by counted steps, so that one input always has one answer. False if out of memory. */

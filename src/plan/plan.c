@@ -26,6 +26,7 @@ int pk_add_note(struct pk_planner *planner, enum pmu_plan_note_kind kind, const 
         .pmu = lane->boxes.items[0],
         .subject = pk_arena_strdup(&plan->arena, subject),
         .text = pk_arena_strdup(&plan->arena, text),
+        .left_out = {PMU_METRIC_NONE, PMU_METRIC_NONE, 0},
     };
 
     return note.subject && note.text && pk_push(&plan->notes, note) ? 0 : pk_fail_memory(planner->error);
@@ -34,7 +35,7 @@ int pk_add_note(struct pk_planner *planner, enum pmu_plan_note_kind kind, const 
 static int list_member(struct listing *listing, const struct pk_lane_event *owner, struct pmu_event event)
 {
     struct pmu_plan *plan = listing->planner->plan;
-    struct pmu_plan_member member = {owner->is_typed, owner->metric_event, listing->group.number};
+    struct pmu_plan_member member = {owner->typed_event, owner->metric_event, listing->group.number};
     bool is_lone = listing->group.kind == PMU_PLAN_UNLIMITED;
 
     if (owner->is_spread) {

@@ -10,14 +10,14 @@
 
 /* One event of a lane, on however many of its boxes. */
 struct pk_lane_event {
-    const struct pmu_event *event; /* on the first box that has it */
-    size_t metric_event;           /* or PMU_METRIC_NONE */
-    uint32_t last_copy;            /* the head of its list in pk_lane.copies */
-    bool is_typed;
+    const struct pmu_event *event;    /* on the first box that has it */
+    size_t metric_event, typed_event; /* as in pmu_plan_member */
+    uint32_t last_copy;               /* the head of its list in pk_lane.copies */
+
     bool in_every_group;
-    bool is_apart;  /* the kernel refuses it even alone, so it must not take others down with it */
-    bool is_spread; /* its metric event is in other lanes too */
-    bool is_listed; /* it is in the plan's list already */
+    bool is_refused; /* by the kernel, even alone */
+    bool is_spread;  /* its metric event is in other lanes too */
+    bool is_listed;  /* it is in the plan's list already */
 };
 
 struct pk_lane_copy {

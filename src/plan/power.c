@@ -177,7 +177,7 @@ static void judge(const struct pk_rules *rules, const struct pmu_event *event, f
     unsigned count = 1;
 
     if (codes[0] == PK_UNKNOWN_CODE) {
-        verdict->refusal = "has no equivalent on this CPU";
+        verdict->refusal = pk_no_equivalent;
         return;
     }
     codes[count] = alternative(rules, codes[0]);

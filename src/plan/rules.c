@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+const char pk_no_equivalent[] = "has no equivalent on this CPU";
+
 static const struct pk_family family_unlimited = {.name = "unlimited"};
 
 static const struct pk_family *const families[] = {
@@ -180,6 +182,11 @@ uint64_t pk_rules_code(const struct pk_rules *rules, const struct pmu_event *eve
     const struct pk_code_row *row = pk_rules_find(rules, map, attr->config & UINT32_MAX);
 
     return row ? row->value : PK_UNKNOWN_CODE;
+}
+
+bool pk_rules_lack(const struct pk_rules *rules, const struct pmu_event *event)
+{
+    return (event->flags & PMU_EVENT_LEGACY) && pk_rules_code(rules, event) == PK_UNKNOWN_CODE;
 }
 
 uint64_t pk_rules_general(const struct pk_rules *rules, const struct pmu_event *event, uint64_t code)

@@ -41,6 +41,7 @@ struct pk_rules {
     bool is_guess;    /* the facts are those of the CPU's family, not its own */
     bool smt_on;
     bool per_task;
+    bool can_ask; /* the running kernel will try the groups */
     struct pk_code_map maps[PK_MAP_COUNT];
     uint64_t numbers[PK_NUMBER_TOTAL]; /* 0 where absent */
 };
@@ -75,7 +76,7 @@ extern const struct pk_family pk_family_intel, pk_family_amd, pk_family_arm32, p
     pk_family_power7, pk_family_power8, pk_family_power9, pk_family_power10, pk_family_plain,
     pk_family_intel_uncore;
 
-/* Fills all but `smt_on` and `per_task`, which the caller sets first. `device` may be NULL. */
+/* Fills all but `smt_on`, `per_task` and `can_ask`; set `smt_on` first. `device` may be NULL. */
 int pk_rules_load(struct pk_rules *rules, struct pmu_machine *machine, struct pmu_device *device,
                   struct pk_arena *arena, struct pmu_error *error);
 
@@ -84,8 +85,14 @@ bool pk_rules_alike(struct pmu_device *a, struct pmu_device *b);
 
 #define PK_UNKNOWN_CODE UINT64_MAX
 
+/* The refusal of a legacy event that the kernel has no code for. */
+extern const char pk_no_equivalent[];
+
 /* The event's config, with a legacy event translated as the kernel would; or PK_UNKNOWN_CODE. */
 uint64_t pk_rules_code(const struct pk_rules *rules, const struct pmu_event *event);
+
+/* Whether this is a legacy event that the facts have no code for. */
+bool pk_rules_lack(const struct pk_rules *rules, const struct pmu_event *event);
 
 /* The row of one of the maps for this code, or NULL. */
 const struct pk_code_row *pk_rules_find(const struct pk_rules *rules, enum pk_map map, uint64_t code);

@@ -14,7 +14,7 @@ struct kernel {
 };
 
 struct result {
-    unsigned turns, refused, untried;
+    unsigned turns, refused, untried, left_out;
     size_t events;
     char assumed[256];
 };
@@ -54,12 +54,17 @@ static struct result plan_on(const char *cpu, struct kernel kernel)
         result.untried += group->verdict == PMU_PLAN_UNTRIED;
     }
     for (size_t i = 0; (note = pmu_plan_note(plan, i)); i++) {
+        if (note->kind == PMU_PLAN_NOTE_UNCOUNTABLE) {
+            assert_int_equal(pmu_events_get(events, note->left_out.typed_event)->attr.perf.config,
+                             kernel.unsupported);
+            result.left_out++;
+        }
         if (note->kind == PMU_PLAN_NOTE_ASSUMED)
             strncpy(result.assumed, note->text, sizeof(result.assumed) - 1);
     }
     pmu_plan_free(plan);
     pmu_events_free(events);
-    assert_int_equal(result.events, 12);
+    assert_int_equal(result.events + result.left_out, 12);
     return result;
 }
 
@@ -100,14 +105,15 @@ static void test_unknown_count_is_assumed_without_an_answer(void **state)
     assert_non_null(strstr(result.assumed, "assumes 6"));
 }
 
-static void test_refused_event_is_kept_from_the_rest(void **state)
+static void test_refused_event_is_left_out(void **state)
 {
     (void)state;
     for (uint64_t code = 1; code <= 7; code += 3) {
         struct result result = plan_on(six_counters, (struct kernel){.counters = 6, .unsupported = code});
 
-        assert_int_equal(result.refused, 1);
-        assert_int_equal(result.turns, 3);
+        assert_int_equal(result.refused, 0);
+        assert_int_equal(result.left_out, 1);
+        assert_int_equal(result.turns, 2);
     }
 }
 
@@ -118,7 +124,7 @@ int main(void)
         FIXTURE_TEST(test_hypervisor_keeps_counters),
         FIXTURE_TEST(test_unknown_count_is_found),
         FIXTURE_TEST(test_unknown_count_is_assumed_without_an_answer),
-        FIXTURE_TEST(test_refused_event_is_kept_from_the_rest),
+        FIXTURE_TEST(test_refused_event_is_left_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
