@@ -14,6 +14,7 @@ cli_run cli_mem_c2c;
 cli_run cli_mem_dump;
 cli_run cli_mem_report;
 cli_run cli_plan;
+cli_run cli_metrics;
 cli_run cli_show;
 cli_run cli_snapshot;
 cli_run cli_stat;

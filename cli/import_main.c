@@ -3,6 +3,7 @@
 
 static const struct cli_command commands[] = {
     {"compile", "Turn vendors' event files into a catalog", cli_compile, NULL},
+    {"metrics", "Work out metrics from saved counts", cli_metrics, NULL},
     {0},
 };
 

@@ -54,6 +54,7 @@ pmu_sources = files(
 pmu_import_sources += files(
   'compile.c',
   'import_main.c',
+  'metrics.c',
 )
 
 pmu_sources += files(

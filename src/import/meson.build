@@ -35,6 +35,12 @@ import_sources += files(
   'intel.c',
   'intel_events.c',
   'platform_list.c',
+  'saved/arrange.c',
+  'saved/csv.c',
+  'saved/json.c',
+  'saved/numbers.c',
+  'saved/read.c',
+  'saved/samples.c',
   'select.c',
   'source.c',
 )
