@@ -48,6 +48,9 @@ int cli_usage_error(const char *command, const char *format, ...) CLI_PRINTF(2, 
 /* For getopt_long's '?' and ':'. Start the short options with ':' (after any '+'). Returns CLI_USAGE. */
 int cli_bad_option(const char *command, int option, char **argv);
 
+/* Reads the value of `flag`, from `least` up. Returns 0 or CLI_USAGE. */
+int cli_parse_number(const char *command, const char *flag, const char *text, int least, int *number);
+
 /* Returns `memory`, or exits if it is NULL. */
 void *cli_allocated(void *memory) __attribute__((returns_nonnull));
 
@@ -105,7 +108,8 @@ void cli_note_if_modelled(struct pmu_machine *machine);
 
 /* ---- Before opening events (seccomp.c) ---- */
 
-/* Reports a seccomp policy that would kill us for calling perf_event_open, and returns an exit status or 0. */
+/* Reports a seccomp policy that would kill us for calling perf_event_open, and returns an exit status or 0.
+ */
 int cli_check_seccomp(void);
 
 /* ---- Specs from arguments or standard input (specs.c) ---- */

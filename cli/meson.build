@@ -14,6 +14,7 @@ cli_common_sources = files(
   'seccomp.c',
   'specs.c',
   'table.c',
+  'tasks.c',
   'terminal.c',
   'workload.c',
 )
@@ -72,7 +73,6 @@ pmu_sources += files(
   'stat/replay.c',
   'stat/table.c',
   'stat/tally.c',
-  'stat/tasks.c',
 )
 
 pmu_mem_sources += files(

@@ -1,6 +1,7 @@
 #include "cli.h"
 #include "output.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,19 @@ int cli_usage_error(const char *command, const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "  see `pmu %s --help`\n", command);
     return CLI_USAGE;
+}
+
+int cli_parse_number(const char *command, const char *flag, const char *text, int least, int *number)
+{
+    char *end;
+
+    errno = 0;
+    long value = strtol(text, &end, 10);
+    if (errno || end == text || *end || value < least || value > INT_MAX)
+        return cli_usage_error(command, "%s takes a whole number from %d to %d, not '%s'", flag, least,
+                               INT_MAX, text);
+    *number = (int)value;
+    return 0;
 }
 
 int cli_bad_option(const char *command, int option, char **argv)

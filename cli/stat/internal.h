@@ -81,32 +81,4 @@ int stat_control_fd(const struct stat_control *control);
 enum stat_command stat_next_command(struct stat_control *control);
 void stat_acknowledge(const struct stat_control *control);
 
-/* ---- tasks.c: the targets of -p and -t ---- */
-
-struct stat_watch {
-    struct pollfd *fds; /* the first STAT_OWN_FDS are the caller's */
-    pid_t *ids;         /* beside each; 0 once it has ended */
-    size_t count;
-    bool must_look; /* some task has no descriptor, so nothing wakes us when it ends */
-};
-
-enum {
-    STAT_OWN_FDS = 2
-};
-
-/* Fails, with an exit status, unless every task exists. */
-int stat_check_tasks(const struct stat_options *options);
-void stat_list_processes(struct stat_ids *pids);
-void stat_add_id(struct stat_ids *ids, pid_t id);
-
-/* Watches the tasks unless there is a command, whose end is what counts then. */
-void stat_start_watch(struct stat_watch *watch, const struct stat_options *options);
-
-/* Call it after poll. False if no task is watched. */
-bool stat_have_tasks_ended(struct stat_watch *watch);
-void stat_end_watch(struct stat_watch *watch);
-
-/* Reads /proc/TID/task/TID/NAME, less its last newline. */
-bool stat_read_task_file(pid_t tid, const char *name, char *buffer, size_t size);
-
 #endif

@@ -38,7 +38,9 @@ int cli_stat(int argc, char **argv)
     if (status == 0 && !options.no_events)
         status = cli_check_seccomp();
     if (status == 0)
-        status = stat_check_tasks(&options);
+        status = cli_check_ids(&options.pids, "process");
+    if (status == 0)
+        status = cli_check_ids(&options.tids, "thread");
     if (status == 0 && options.control)
         status = stat_open_control(options.control, &session.control);
     if (status == 0)

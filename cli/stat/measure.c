@@ -66,7 +66,7 @@ static bool has_only_uncore_events(const struct stat_events *events)
     return has_any;
 }
 
-static void choose_target(struct run *run, struct pmu_counters_options *target, struct stat_ids *everyone)
+static void choose_target(struct run *run, struct pmu_counters_options *target, struct cli_ids *everyone)
 {
     const struct stat_options *options = run->options;
 
@@ -78,7 +78,7 @@ static void choose_target(struct run *run, struct pmu_counters_options *target, 
         target->tids = options->tids.items;
         target->tid_count = options->tids.count;
     } else if (options->split == STAT_BY_THREAD) {
-        stat_list_processes(everyone);
+        cli_list_processes(everyone);
         target->pids = everyone->items;
         target->pid_count = everyone->count;
         target->flags &= ~(unsigned)PMU_COUNTERS_INHERIT; /* a row is for that thread alone */
@@ -101,7 +101,7 @@ static int open_counters(struct run *run)
     const struct stat_events *events = run->events;
     const struct pmu_event **pointers = cli_allocated(calloc(events->count + 1, sizeof(void *)));
     struct pmu_counters_options target = {.size = sizeof target};
-    struct stat_ids everyone = {0};
+    struct cli_ids everyone = {0};
     struct pmu_error error;
     int status = 0;
 
@@ -213,7 +213,7 @@ static int keep_time(struct run *run)
     return time >= run->tick_at ? end_interval(run) : 0;
 }
 
-static int wait_once(struct run *run, struct stat_watch *watch)
+static int wait_once(struct run *run, struct cli_watch *watch)
 {
     int64_t time = now(), until = earlier(run->start_at, earlier(run->tick_at, run->finish_at));
 
@@ -227,7 +227,7 @@ static int wait_once(struct run *run, struct stat_watch *watch)
     if (ppoll(watch->fds, watch->count, until == NEVER ? NULL : &timeout, NULL) < 0)
         return errno == EINTR ? 0 : cli_fail("cannot wait: %m");
 
-    if ((watch->fds[0].revents && workload_check(&run->workload)) || stat_have_tasks_ended(watch)) {
+    if ((watch->fds[0].revents && workload_check(&run->workload)) || cli_have_tasks_ended(watch)) {
         run->is_done = true;
         return 0;
     }
@@ -239,9 +239,12 @@ static int wait_once(struct run *run, struct stat_watch *watch)
 static int count_until_done(struct run *run)
 {
     const struct stat_options *options = run->options;
-    struct stat_watch watch;
+    struct cli_watch watch;
 
-    stat_start_watch(&watch, options);
+    /* With a command, its end is what counts. */
+    const struct cli_ids none = {0};
+    cli_start_watch(&watch, options->command ? &none : &options->pids,
+                    options->command ? &none : &options->tids);
 
     int status = set_counting(run, options->delay == 0);
     run->origin = now() + (options->delay > 0 ? options->delay * MILLISECOND : 0);
@@ -252,7 +255,7 @@ static int count_until_done(struct run *run)
         workload_release(&run->workload);
     while (status == 0 && !run->is_done)
         status = wait_once(run, &watch);
-    stat_end_watch(&watch);
+    cli_end_watch(&watch);
     return status;
 }
 

@@ -183,33 +183,7 @@ static const struct option long_options[] = {
 };
 
 #define usage_error(...) cli_usage_error("stat", __VA_ARGS__)
-
-static int parse_number(const char *flag, const char *text, int least, int *number)
-{
-    char *end;
-
-    errno = 0;
-    long value = strtol(text, &end, 10);
-    if (errno || end == text || *end || value < least || value > INT_MAX)
-        return usage_error("%s takes a whole number from %d to %d, not '%s'", flag, least, INT_MAX, text);
-    *number = (int)value;
-    return 0;
-}
-
-/* Also takes spaces and newlines, as pidof and pgrep write them. */
-static int parse_ids(const char *flag, const char *list, struct stat_ids *ids)
-{
-    char *copy = cli_allocated(strdup(list)), *rest;
-    size_t before = ids->count;
-    int status = 0, id = 0;
-
-    for (char *word = strtok_r(copy, ", \n", &rest); word && !status; word = strtok_r(NULL, ", \n", &rest)) {
-        status = parse_number(flag, word, 1, &id);
-        stat_add_id(ids, id);
-    }
-    free(copy);
-    return ids->count == before ? usage_error("%s needs a list of ids", flag) : status;
-}
+#define parse_number(...) cli_parse_number("stat", __VA_ARGS__)
 
 static void add_name(struct stat_names *names, char *name)
 {
@@ -328,11 +302,11 @@ static int take_option(struct stat_options *options, int option, int long_index,
     case 'I':
         return parse_number("-I", optarg, 0, &options->interval);
     case 'p':
-        return parse_ids("-p", optarg, &options->pids);
+        return cli_parse_ids("stat", "-p", optarg, &options->pids);
     case 'r':
         return parse_number("-r", optarg, 0, &options->repeat);
     case 't':
-        return parse_ids("-t", optarg, &options->tids);
+        return cli_parse_ids("stat", "-t", optarg, &options->tids);
     case OPTION_INTERVAL_COUNT:
         return parse_number("--interval-count", optarg, 0, &options->interval_count);
     case OPTION_LOG_FD:

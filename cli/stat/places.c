@@ -131,7 +131,7 @@ int stat_find_place(struct stat_map *map, enum stat_split kind, const struct pmu
     case STAT_BY_THREAD:
         place->order = (uint64_t)part->tid;
         snprintf(place->name, sizeof place->name, "%s-%d",
-                 stat_read_task_file(part->tid, "comm", name, sizeof name) ? name : "ended", (int)part->tid);
+                 cli_read_task_file(part->tid, "comm", name, sizeof name) ? name : "ended", (int)part->tid);
         return 0;
     default:
         return place_cpu(map, part->cpu, place);

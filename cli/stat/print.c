@@ -299,7 +299,7 @@ void stat_print_rows(struct stat_destination *destination, const struct stat_rep
     free(rows);
 }
 
-static void print_ids(FILE *stream, const char *kind, const struct stat_ids *ids)
+static void print_ids(FILE *stream, const char *kind, const struct cli_ids *ids)
 {
     for (size_t i = 0; i < ids->count; i++)
         fprintf(stream, "%s%d%s", i ? "," : kind, (int)ids->items[i], i + 1 == ids->count ? "'" : "");

@@ -7,6 +7,7 @@
 
 #include "cli.h"
 #include "plan_request.h"
+#include "tasks.h"
 #include "workload.h"
 
 #include <stdio.h>
@@ -22,11 +23,6 @@ enum stat_split {
     STAT_BY_SOCKET,
     STAT_BY_NODE,
     STAT_BY_THREAD,
-};
-
-struct stat_ids {
-    pid_t *items;
-    size_t count;
 };
 
 struct stat_names {
@@ -49,7 +45,7 @@ struct stat_options {
     bool replay, metrics_only;
 
     char **command; /* or NULL */
-    struct stat_ids pids, tids;
+    struct cli_ids pids, tids;
     const char *cpu_list; /* or NULL */
     struct pmu_cpus cpus;
     bool all_cpus, no_inherit;

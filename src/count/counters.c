@@ -97,7 +97,7 @@ static int attach(struct pmu_counters *counters, const struct pmu_counters_optio
         PK_TRY(pk_open_groups(counters, error));
         PK_TRY(pk_open_clocks(counters, error));
         if (must_check)
-            PK_TRY(pk_list_tasks(counters, options, &counters->may_miss_threads, error));
+            PK_TRY(pk_list_tasks(&counters->tasks, options, &counters->may_miss_threads, error));
         if (!counters->may_miss_threads || attempt == ATTACH_ATTEMPTS)
             return 0;
         pk_close_groups(counters, 0);
@@ -117,7 +117,7 @@ static int check_tasks(const struct pmu_counters *counters, const struct pmu_cou
         bool is_found = id == 0;
 
         for (size_t j = 0; !is_found && j < counters->groups.count; j++) {
-            const struct pk_task *task = &counters->tasks.items[counters->groups.items[j].task];
+            const struct pk_target_task *task = &counters->tasks.items[counters->groups.items[j].task];
 
             is_found = task->tid == id || task->process == id;
         }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "count/target.h"
 
 #include <pmukit/count.h>
 #include <pthread.h>
@@ -79,11 +80,6 @@ struct pk_zone {
     struct pmu_cpus cpus;
 };
 
-struct pk_task {
-    pid_t tid;
-    pid_t process; /* the process that was asked for, or 0 if the thread was */
-};
-
 struct pmu_counters {
     struct pk_arena arena;
     struct pmu_machine *machine;
@@ -98,8 +94,8 @@ struct pmu_counters {
     PK_VECTOR(struct pk_group) groups;
     uint64_t *buffer; /* holds the read of the largest group */
 
-    PK_VECTOR(struct pk_task) tasks; /* empty when counting CPUs */
-    struct pmu_cpus *cpus;           /* the target's, or those that its tasks can run on; read on demand */
+    struct pk_tasks tasks; /* empty when counting CPUs */
+    struct pmu_cpus *cpus; /* the target's, or those that its tasks can run on; read on demand */
     bool may_miss_threads;
 
     PK_VECTOR(struct pk_zone) zones;
@@ -133,8 +129,6 @@ int pk_finish_counters(struct pmu_counters *counters, struct pmu_error *error);
 int pk_choose_target(struct pmu_counters *counters, const struct pmu_counters_options *options,
                      struct pmu_error *error);
 int pk_target_cpus(struct pmu_counters *counters, const struct pmu_cpus **cpus, struct pmu_error *error);
-int pk_list_tasks(struct pmu_counters *counters, const struct pmu_counters_options *options, bool *has_grown,
-                  struct pmu_error *error);
 int pk_open_cgroup(const char *name, struct pmu_error *error);
 
 /* groups.c */

@@ -111,7 +111,7 @@ int pk_open_tool(struct pmu_counters *counters, size_t source, struct pmu_error 
     if (!is_cpu_time)
         return add_part(counters, source, 0, -1, value, error);
     for (size_t i = 0; i < counters->tasks.count; i++) {
-        struct pk_task *task = &counters->tasks.items[i];
+        struct pk_target_task *task = &counters->tasks.items[i];
 
         if (task->tid == 0) /* another thread may read it */
             counters->caller = gettid();
@@ -133,7 +133,8 @@ static uint64_t field(const char *text, int index)
 }
 
 /* These two give clock ticks, or 0 for a task or CPU that has gone. */
-static uint64_t task_ticks(const struct pmu_counters *counters, const struct pk_task *task, bool is_system)
+static uint64_t task_ticks(const struct pmu_counters *counters, const struct pk_target_task *task,
+                           bool is_system)
 {
     enum {
         OWN_TIME = 12,
