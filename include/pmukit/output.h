@@ -23,6 +23,12 @@ PMU_API FILE *pmu_output_stream(const struct pmu_output *output);
 /* Puts the file in place. Frees the handle, on failure too. */
 PMU_API int pmu_output_commit(struct pmu_output *output, struct pmu_error *error);
 
+/*
+ * The same, but an earlier file stays, with `suffix` added to its name. If the files cannot be renamed, both
+ * are kept, and the hint says where the new one is.
+ */
+PMU_API int pmu_output_commit_keeping(struct pmu_output *output, const char *suffix, struct pmu_error *error);
+
 /* Frees the handle and leaves `path` as it was. Accepts NULL. */
 PMU_API void pmu_output_abandon(struct pmu_output *output);
 

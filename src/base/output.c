@@ -118,7 +118,7 @@ FILE *pmu_output_stream(const struct pmu_output *output)
     return output->stream;
 }
 
-static bool finish(struct pmu_output *output)
+static bool close_stream(struct pmu_output *output)
 {
     /* errno still tells why an earlier write failed, unless something has cleared it. */
     errno = errno ? errno : EIO;
@@ -126,7 +126,12 @@ static bool finish(struct pmu_output *output)
         return false;
     FILE *stream = output->stream;
     output->stream = NULL;
-    if (fclose(stream) != 0 || (output->draft[0] && rename(output->draft, output->path) != 0))
+    return fclose(stream) == 0;
+}
+
+static bool put_in_place(struct pmu_output *output)
+{
+    if (output->draft[0] && rename(output->draft, output->path) != 0)
         return false;
     output->draft[0] = '\0';
     return true;
@@ -134,7 +139,32 @@ static bool finish(struct pmu_output *output)
 
 int pmu_output_commit(struct pmu_output *output, struct pmu_error *error)
 {
-    int status = finish(output) ? 0 : pk_fail_errno(error, "cannot write %s", output->path);
+    int status = close_stream(output) && put_in_place(output)
+                     ? 0
+                     : pk_fail_errno(error, "cannot write %s", output->path);
+    pmu_output_abandon(output);
+    return status;
+}
+
+static int replace_keeping(struct pmu_output *output, const char *suffix, struct pmu_error *error)
+{
+    char kept[PATH_MAX];
+    struct stat earlier;
+    /* An empty file is not worth the one that was kept before it. */
+    bool keeps = output->draft[0] && stat(output->path, &earlier) == 0 && earlier.st_size > 0;
+    if (keeps &&
+        (!fits(snprintf(kept, sizeof kept, "%s%s", output->path, suffix)) || rename(output->path, kept) != 0))
+        return pk_fail_errno(error, "cannot rename %s to %s%s", output->path, output->path, suffix);
+    return put_in_place(output) ? 0 : pk_fail_errno(error, "cannot write %s", output->path);
+}
+
+int pmu_output_commit_keeping(struct pmu_output *output, const char *suffix, struct pmu_error *error)
+{
+    int status = close_stream(output) ? 0 : pk_fail_errno(error, "cannot write %s", output->path);
+    if (status == 0 && (status = replace_keeping(output, suffix, error)) != 0) {
+        pk_error_hint(error, "the new file is %s", output->draft);
+        output->draft[0] = '\0';
+    }
     pmu_output_abandon(output);
     return status;
 }

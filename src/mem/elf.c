@@ -81,6 +81,17 @@ static struct pk_build_id build_id_of(Elf *elf)
     return id;
 }
 
+struct pk_build_id pk_build_id_of_file(const char *path)
+{
+    struct image image;
+    elf_version(EV_CURRENT);
+    if (!open_image(&image, "%s", path))
+        return (struct pk_build_id){0};
+    struct pk_build_id id = build_id_of(image.elf);
+    close_image(&image);
+    return id;
+}
+
 static bool has_build_id(Elf *elf, const struct pk_build_id *wanted)
 {
     struct pk_build_id id = build_id_of(elf);

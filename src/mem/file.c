@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define MOST_NOTES 40 /* past which missing files are no longer named */
 
 struct known_file {
@@ -62,11 +61,11 @@ static struct pk_span base_name(struct pk_span path)
 static bool name_kernel(struct pmu_mem_recording *recording, struct pk_mapping *mapping, struct pk_span path,
                         const struct pk_build_id *id)
 {
-    mapping->dso = pk_intern(recording, pk_span_of(KERNEL_NAME));
+    mapping->dso = pk_intern(recording, pk_span_of(PK_KERNEL_NAME));
     mapping->file = file_with_key(recording, (uint64_t[2]){0, 0}, mapping->dso, id);
     if (!mapping->file)
         return false;
-    size_t skipped = strlen(KERNEL_NAME);
+    size_t skipped = strlen(PK_KERNEL_NAME);
     mapping->file->anchor =
         pk_intern(recording, (struct pk_span){path.text + skipped, path.length - skipped});
     mapping->file->anchor_address = mapping->offset;
@@ -85,7 +84,7 @@ static bool is_anonymous(struct pk_span path)
 bool pk_name_mapping(struct pmu_mem_recording *recording, struct pk_mapping *mapping, struct pk_span path,
                      const struct pk_build_id *id, bool is_kernel)
 {
-    if (is_kernel && span_starts_with(path, KERNEL_NAME))
+    if (is_kernel && span_starts_with(path, PK_KERNEL_NAME))
         return name_kernel(recording, mapping, path, id);
     if (is_anonymous(path))
         path = pk_span_of("[anon]");

@@ -4,6 +4,8 @@
 
 #include "mem/symbols.h"
 
+#define PK_KERNEL_NAME "[kernel.kallsyms]"
+
 struct Dwfl_Module;
 
 struct pk_segment {
@@ -50,6 +52,9 @@ const char *pk_load_elf(struct pmu_mem_recording *recording, struct pk_file *fil
 
 bool pk_build_id_matches(const struct pk_build_id *recorded, const void *bytes, size_t size);
 
+/* The size is 0 if the file has none, or is no ELF image. */
+struct pk_build_id pk_build_id_of_file(const char *path);
+
 /* A libdw session on a file whose image was found, or NULL. The caller calls dwfl_end. */
 struct Dwfl *pk_open_dwfl(struct pk_file *file, struct Dwfl_Module **module);
 
@@ -57,6 +62,9 @@ struct Dwfl *pk_open_dwfl(struct pk_file *file, struct Dwfl_Module **module);
 
 /* Loads the kernel's symbols from the user's list, or the running kernel's if that was recorded. */
 bool pk_load_kallsyms(struct pmu_mem_recording *recording, struct pk_file *file);
+
+/* The size is 0 if it cannot be told. */
+struct pk_build_id pk_running_kernel_id(void);
 
 /* ---- source_lines.c ---- */
 

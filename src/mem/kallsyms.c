@@ -70,33 +70,37 @@ static bool add_symbol(struct pmu_mem_recording *recording, struct pk_file *file
     return symbol.name && pk_push(own, symbol) && (!needs_stop || pk_push(other, stop));
 }
 
-static bool is_running_build(const struct pk_build_id *id)
+struct pk_build_id pk_running_kernel_id(void)
 {
+    struct pk_build_id id = {0};
     char *notes = NULL;
     size_t size = 0;
     if (pk_read_file(AT_FDCWD, "/sys/kernel/notes", 1 << 16, &notes, &size, NULL) != 0)
-        return false;
+        return id;
     struct pk_bytes bytes = {(const uint8_t *)notes, size, __BYTE_ORDER == __BIG_ENDIAN, false};
-    bool matches = false;
-    while (bytes.left && !matches) {
+    while (bytes.left && !id.size) {
         uint64_t name_size = pk_take32(&bytes);
         uint64_t value_size = pk_take32(&bytes);
         uint32_t type = pk_take32(&bytes);
         struct pk_span name = pk_bytes_text(pk_take_part(&bytes, (name_size + 3) / 4 * 4));
         const uint8_t *value = pk_take(&bytes, (value_size + 3) / 4, 4);
-        matches = value && type == NT_GNU_BUILD_ID && pk_span_is(name, "GNU") &&
-                  pk_build_id_matches(id, value, (size_t)value_size);
+        if (value && type == NT_GNU_BUILD_ID && pk_span_is(name, "GNU")) {
+            id.size = value_size < PK_BUILD_ID_MAX ? (uint8_t)value_size : PK_BUILD_ID_MAX;
+            memcpy(id.bytes, value, id.size);
+        }
     }
     free(notes);
-    return matches;
+    return id;
 }
 
 static bool may_be_running(const struct pmu_mem_recording *recording, const struct pk_file *file)
 {
     const char *release = recording->metadata.release;
     struct utsname running;
-    if (file->build_id.size)
-        return is_running_build(&file->build_id);
+    if (file->build_id.size) {
+        struct pk_build_id id = pk_running_kernel_id();
+        return id.size && pk_build_id_matches(&file->build_id, id.bytes, id.size);
+    }
     return release && uname(&running) == 0 && strcmp(release, running.release) == 0;
 }
 
