@@ -43,6 +43,7 @@ def run(bench: Bench) -> Iterator[Row]:
         with idle_threads(threads) as pid:
             yield cpu(f"`stat -p` on {threads:,} threads", *EVENTS, "-p", pid, "true", goal=goal)
             if goal:
+                yield cpu("The same with the default events", "-p", pid, "true")
                 yield cpu("The same with `-I 10` for a second", *EVENTS, "-p", pid, "-I", 10, "--interval-count", 100)
 
     yield cpu("`stat -a -I 10` for a second", "-a", "-I", 10, "--interval-count", 100, goal=2)

@@ -165,7 +165,8 @@ static void prepare_reading(struct pmu_counters *counters)
         const struct pk_counter *counter = &counters->counters[i];
 
         counters->has_levels |= counter->info.is_level;
-        counters->is_one_group &= counter->info.is_open && counter->parts[0] == i && !counter->doubts_zero;
+        counters->is_one_group &= counter->info.is_open && counter->parts[0] == i && !counter->doubts_zero &&
+                                  !counter->info.is_level;
     }
     for (size_t i = 0; PK_HAS_USER_READ && counts_only_caller(counters) && i < counters->groups.count; i++)
         map_group(counters, &counters->groups.items[i]);

@@ -35,6 +35,14 @@ struct pk_source {
     bool is_elsewhere; /* its PMU has none of the target's CPUs */
 };
 
+/* Sources to open together, leader first. */
+struct pk_team {
+    size_t *members;
+    size_t count;
+    int cgroup_fd;
+    bool is_weak_and_broken;
+};
+
 struct pk_counter {
     struct pmu_counter_info info;
     size_t *parts;
@@ -60,14 +68,16 @@ struct pk_times {
 enum pk_group_kind {
     PK_GROUP_EVENTS,
     PK_GROUP_CLOCK, /* tells how long a task ran on one CPU */
+    PK_GROUP_ECHO,  /* task-clock, as the running time of another group; it has no descriptor */
     PK_GROUP_TOOL,  /* a tool event, which has no descriptor */
 };
 
 struct pk_group {
     enum pk_group_kind kind;
     size_t first_part, part_count;
-    size_t task; /* an index into the tasks, or PK_NONE */
-    size_t zone; /* an index into the zones if it follows a task on some CPUs only, or PK_NONE */
+    size_t task;   /* an index into the tasks, or PK_NONE */
+    size_t zone;   /* an index into the zones if it follows a task on some CPUs only, or PK_NONE */
+    size_t echoed; /* that other group */
     struct pk_times total, base;
     struct pk_times span; /* their difference at the last read, less the time spent outside the zone */
     struct perf_event_mmap_page **pages; /* for user-space reads, or NULL */
@@ -106,7 +116,7 @@ struct pmu_counters {
     pthread_t *reader; /* the thread that may read in user space; fork wipes this memory */
 
     bool is_started, awaits_exec;
-    bool has_tools, has_levels;
+    bool has_tools, has_levels, has_echoes;
     uint64_t tools_updated; /* when */
     pid_t caller;           /* the thread that a tid of 0 stands for, if a tool event needs it */
     bool is_one_group;      /* its parts are the counters, in order, and need no more than scaling */
@@ -131,8 +141,11 @@ int pk_choose_target(struct pmu_counters *counters, const struct pmu_counters_op
 int pk_target_cpus(struct pmu_counters *counters, const struct pmu_cpus **cpus, struct pmu_error *error);
 int pk_open_cgroup(const char *name, struct pmu_error *error);
 
-/* groups.c */
+/* teams.c */
 int pk_open_groups(struct pmu_counters *counters, struct pmu_error *error);
+
+/* groups.c */
+int pk_open_team(struct pmu_counters *counters, struct pk_team *team, struct pmu_error *error);
 void pk_close_groups(struct pmu_counters *counters, size_t first);
 struct pk_group *pk_add_group(struct pmu_counters *counters, enum pk_group_kind kind, size_t task,
                               size_t part_count);
@@ -163,6 +176,12 @@ uint64_t pk_now(void);
 
 /* read.c */
 int pk_read_group(struct pmu_counters *counters, struct pk_group *group);
+
+static inline bool pk_same_cgroup(const struct pk_source *left, const struct pk_source *right)
+{
+    return left->cgroup && right->cgroup ? __builtin_strcmp(left->cgroup, right->cgroup) == 0
+                                         : left->cgroup == right->cgroup;
+}
 
 static inline bool pk_same_cpus(const struct pmu_cpus *left, const struct pmu_cpus *right)
 {

@@ -1,4 +1,4 @@
-/* Opens each group of events on every thread or CPU where it belongs. */
+/* Opens a team of events, as one group, on every thread or CPU where it belongs. */
 #include "count/counters.h"
 #include "count/diagnose.h"
 
@@ -6,19 +6,10 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_BATCH = 64,
     RACE_ATTEMPTS = 50,
     /* Beside 0 and a negative status: the members have changed, so the group must be opened afresh. */
     AGAIN = 1,
     RACED = 2,
-};
-
-/* Sources to open together, leader first. */
-struct team {
-    size_t *members;
-    size_t count;
-    int cgroup_fd;
-    bool is_weak_and_broken;
 };
 
 /* Where a team is being opened. */
@@ -62,13 +53,13 @@ void pk_close_groups(struct pmu_counters *counters, size_t first)
     counters->groups.count = first;
 }
 
-static struct pk_source *member(const struct pmu_counters *counters, const struct team *team, size_t index)
+static struct pk_source *member(const struct pmu_counters *counters, const struct pk_team *team, size_t index)
 {
     return &counters->sources[team->members[index]];
 }
 
 /* Gives up on the members from `first` up to `end`, for the reason in `cause`. */
-static int drop_members(struct pmu_counters *counters, struct team *team, size_t first, size_t end,
+static int drop_members(struct pmu_counters *counters, struct pk_team *team, size_t first, size_t end,
                         const struct pmu_error *cause)
 {
     struct pmu_error *kept = pk_arena_new(&counters->arena, struct pmu_error, 1);
@@ -83,7 +74,7 @@ static int drop_members(struct pmu_counters *counters, struct team *team, size_t
     return AGAIN;
 }
 
-static int handle_failure(struct pmu_counters *counters, struct team *team, size_t index,
+static int handle_failure(struct pmu_counters *counters, struct pk_team *team, size_t index,
                           struct pmu_error *error)
 {
     int status = error->status;
@@ -101,7 +92,7 @@ static int handle_failure(struct pmu_counters *counters, struct team *team, size
     return status < 0 ? pk_fail_memory(error) : status;
 }
 
-static struct pk_request make_request(const struct pmu_counters *counters, const struct team *team,
+static struct pk_request make_request(const struct pmu_counters *counters, const struct pk_team *team,
                                       size_t index, const struct site *site)
 {
     const struct pk_source *source = member(counters, team, index);
@@ -123,13 +114,13 @@ static struct pk_request make_request(const struct pmu_counters *counters, const
 }
 
 /* A task that forks, or ends, between the opening of a leader and of its members spoils the group. */
-static bool can_race(const struct pmu_counters *counters, const struct team *team)
+static bool can_race(const struct pmu_counters *counters, const struct pk_team *team)
 {
     return team->count > 1 && !pk_counts_cpus(counters) && counters->tasks.items[0].tid != 0 &&
            !counters->awaits_exec;
 }
 
-static int open_members(struct pmu_counters *counters, struct team *team, const struct site *site,
+static int open_members(struct pmu_counters *counters, struct pk_team *team, const struct site *site,
                         bool is_trial, bool may_retry, struct pmu_error *error)
 {
     struct pk_group *group = pk_add_group(counters, PK_GROUP_EVENTS, site->task, team->count);
@@ -163,7 +154,7 @@ static int open_members(struct pmu_counters *counters, struct team *team, const 
     return is_inherited && pk_read_group(counters, group) == ECHILD ? RACED : 0;
 }
 
-static bool has_hardware(const struct pmu_counters *counters, const struct team *team)
+static bool has_hardware(const struct pmu_counters *counters, const struct pk_team *team)
 {
     for (size_t i = 0; i < team->count; i++)
         if (member(counters, team, i)->attr.perf.type != PERF_TYPE_SOFTWARE)
@@ -171,7 +162,7 @@ static bool has_hardware(const struct pmu_counters *counters, const struct team 
     return false;
 }
 
-static int open_patiently(struct pmu_counters *counters, struct team *team, const struct site *site,
+static int open_patiently(struct pmu_counters *counters, struct pk_team *team, const struct site *site,
                           bool is_trial, struct pmu_error *error)
 {
     size_t mark = counters->groups.count;
@@ -185,8 +176,8 @@ static int open_patiently(struct pmu_counters *counters, struct team *team, cons
     return status;
 }
 
-static int open_at(struct pmu_counters *counters, struct team *team, const struct site *site, bool *is_proven,
-                   struct pmu_error *error)
+static int open_at(struct pmu_counters *counters, struct pk_team *team, const struct site *site,
+                   bool *is_proven, struct pmu_error *error)
 {
     size_t mark = counters->groups.count;
 
@@ -243,7 +234,7 @@ static void limit_reach(struct reach *reach, const struct pmu_cpus *cpus)
     reach->is_limited |= cpus != NULL;
 }
 
-static void find_reach(const struct pmu_counters *counters, const struct team *team, struct reach *reach)
+static void find_reach(const struct pmu_counters *counters, const struct pk_team *team, struct reach *reach)
 {
     reach->is_limited = reach->needs_cpu = reach->per_package = false;
     for (size_t i = 0; i < team->count; i++) {
@@ -260,7 +251,7 @@ static void find_reach(const struct pmu_counters *counters, const struct team *t
     }
 }
 
-static int drop_as_elsewhere(struct pmu_counters *counters, struct team *team, const struct pmu_cpus *cpus,
+static int drop_as_elsewhere(struct pmu_counters *counters, struct pk_team *team, const struct pmu_cpus *cpus,
                              struct pmu_error *error)
 {
     char list[256];
@@ -276,7 +267,7 @@ static int drop_as_elsewhere(struct pmu_counters *counters, struct team *team, c
     return drop_members(counters, team, 0, team->count, error) < 0 ? pk_fail_memory(error) : 0;
 }
 
-static int open_on_tasks(struct pmu_counters *counters, struct team *team, const struct pmu_cpus *zone,
+static int open_on_tasks(struct pmu_counters *counters, struct pk_team *team, const struct pmu_cpus *zone,
                          int cpu, bool *is_proven, struct pmu_error *error)
 {
     struct site site = {.zone = PK_NONE, .cpu = cpu};
@@ -288,7 +279,7 @@ static int open_on_tasks(struct pmu_counters *counters, struct team *team, const
     return 0;
 }
 
-static int open_everywhere(struct pmu_counters *counters, struct team *team, struct pmu_error *error)
+static int open_everywhere(struct pmu_counters *counters, struct pk_team *team, struct pmu_error *error)
 {
     const struct pmu_cpus *target;
     struct reach reach;
@@ -323,7 +314,7 @@ static int open_everywhere(struct pmu_counters *counters, struct team *team, str
     return 0;
 }
 
-static int open_what_is_possible(struct pmu_counters *counters, struct team *team, struct pmu_error *error)
+static int open_what_is_possible(struct pmu_counters *counters, struct pk_team *team, struct pmu_error *error)
 {
     size_t mark = counters->groups.count;
     int status;
@@ -334,17 +325,12 @@ static int open_what_is_possible(struct pmu_counters *counters, struct team *tea
     return status;
 }
 
-static bool same_text(const char *left, const char *right)
-{
-    return left && right ? strcmp(left, right) == 0 : left == right;
-}
-
-static int open_team(struct pmu_counters *counters, struct team *team, struct pmu_error *error)
+int pk_open_team(struct pmu_counters *counters, struct pk_team *team, struct pmu_error *error)
 {
     const char *cgroup = member(counters, team, 0)->cgroup;
 
     for (size_t i = 1; i < team->count; i++)
-        if (!same_text(cgroup, member(counters, team, i)->cgroup))
+        if (!pk_same_cgroup(member(counters, team, 0), member(counters, team, i)))
             return pk_fail(error, PMU_ERR_ARGUMENT, "the events of a group must be in the same cgroup");
     team->cgroup_fd = cgroup ? pk_open_cgroup(cgroup, error) : -1;
     if (cgroup && team->cgroup_fd < 0)
@@ -352,80 +338,9 @@ static int open_team(struct pmu_counters *counters, struct team *team, struct pm
 
     int status = open_what_is_possible(counters, team, error);
     for (size_t i = 0; status == 0 && team->is_weak_and_broken && i < team->count; i++)
-        status = open_what_is_possible(counters, &(struct team){&team->members[i], 1, team->cgroup_fd, false},
-                                       error);
+        status = open_what_is_possible(
+            counters, &(struct pk_team){&team->members[i], 1, team->cgroup_fd, false}, error);
     if (cgroup)
         close(team->cgroup_fd);
     return status;
-}
-
-/*
- * Software events never wait for a counter, so lone ones can share a group and its one read. Not inherited
- * ones: the kernel's read of a group is not exact while a child is ending.
- */
-static bool can_batch(const struct pmu_counters *counters, const struct pk_source *source)
-{
-    const struct perf_event_attr *attr = &source->attr.perf;
-
-    return attr->type == PERF_TYPE_SOFTWARE && !attr->pinned && !attr->exclusive && !source->cpus &&
-           (pk_counts_cpus(counters) || !(counters->flags & PMU_COUNTERS_INHERIT));
-}
-
-/* Links each source to the next of its group, and returns those links. */
-static size_t *link_members(struct pmu_counters *counters)
-{
-    size_t *next = pk_arena_new(&counters->arena, size_t, counters->source_count);
-
-    if (!next)
-        return NULL;
-    memset(next, 0xff, counters->source_count * sizeof *next);
-    for (size_t i = counters->source_count; i-- > 0;) {
-        size_t leader = counters->sources[i].leader;
-
-        if (leader != i) {
-            next[i] = next[leader];
-            next[leader] = i;
-        }
-    }
-    return next;
-}
-
-static int flush_team(struct pmu_counters *counters, struct team *team, struct pmu_error *error)
-{
-    int status = team->count ? open_team(counters, team, error) : 0;
-
-    *team = (struct team){.members = team->members};
-    return status;
-}
-
-int pk_open_groups(struct pmu_counters *counters, struct pmu_error *error)
-{
-    size_t batched[LARGEST_BATCH];
-    struct team batch = {.members = batched};
-    struct team team = {.members = pk_arena_new(&counters->arena, size_t, counters->source_count)};
-    const size_t *next = link_members(counters);
-
-    if (!team.members || !next)
-        return pk_fail_memory(error);
-    for (size_t leader = 0; leader < counters->source_count; leader++) {
-        const struct pk_source *source = &counters->sources[leader];
-
-        if (source->leader != leader)
-            continue;
-        if (next[leader] == PK_NONE && can_batch(counters, source)) {
-            if (batch.count == LARGEST_BATCH ||
-                (batch.count && !same_text(source->cgroup, member(counters, &batch, 0)->cgroup)))
-                PK_TRY(flush_team(counters, &batch, error));
-            batch.members[batch.count++] = leader;
-            continue;
-        }
-        for (size_t i = leader; i != PK_NONE; i = next[i]) {
-            if (counters->sources[i].attr.perf.type == PMU_TYPE_TOOL)
-                PK_TRY(pk_open_tool(counters, i, error));
-            else
-                team.members[team.count++] = i;
-        }
-        PK_TRY(flush_team(counters, &team, error));
-    }
-    return flush_team(counters, &batch, error);
 }

@@ -9,6 +9,7 @@ library_sources += files(
   'sources.c',
   'syscall.c',
   'target.c',
+  'teams.c',
   'tools.c',
   'user_read.c',
   'zones.c',

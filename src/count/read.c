@@ -129,45 +129,51 @@ static int read_scattered(struct pmu_counters *counters, struct pk_group *group)
     return 0;
 }
 
-static inline bool read_in_user_space(const struct pmu_counters *counters, const struct pk_group *group,
-                                      uint64_t *values)
+static inline uint64_t *values_of(const struct pmu_counters *counters, const struct pk_group *group)
+{
+    return counters->buffer + (group->part_count > 1 ? PK_HEADER_WORDS : 0);
+}
+
+static inline ssize_t size_of_read(const struct pk_group *group)
+{
+    return (ssize_t)((PK_HEADER_WORDS + (group->part_count > 1 ? group->part_count : 0)) * sizeof(uint64_t));
+}
+
+/* Fills the buffer, and returns as read() does. */
+static inline ssize_t fetch(const struct pmu_counters *counters, const struct pk_group *group)
 {
     uint64_t *words = counters->buffer;
 
-    return group->pages && pthread_equal(*counters->reader, pthread_self()) &&
-           pk_user_read(group->pages, group->part_count, values, &words[PK_WORD_ENABLED],
-                        &words[PK_WORD_RUNNING]);
+    if (group->pages && pthread_equal(*counters->reader, pthread_self()) &&
+        pk_user_read(group->pages, group->part_count, values_of(counters, group), &words[PK_WORD_ENABLED],
+                     &words[PK_WORD_RUNNING]))
+        return size_of_read(group);
+    return read(counters->parts.items[group->first_part].fd, words, (size_t)size_of_read(group));
 }
 
-static inline __attribute__((always_inline)) int read_group(struct pmu_counters *counters,
-                                                            struct pk_group *group)
+/* Takes in what was fetched. Returns errno. */
+static int store_group(struct pmu_counters *counters, struct pk_group *group, ssize_t length)
 {
-    struct pk_part *parts = &counters->parts.items[group->first_part];
-    size_t count = group->part_count, size = (PK_HEADER_WORDS + (count > 1 ? count : 0)) * sizeof(uint64_t);
-    uint64_t *words = counters->buffer, *values = count > 1 ? words + PK_HEADER_WORDS : words;
+    const uint64_t *values = values_of(counters, group);
 
-    if (!read_in_user_space(counters, group, values)) {
-        ssize_t length = read(parts->fd, words, size);
-
-        if (length < 0)
-            return errno;
-        if (length == 0) {
-            group->is_evicted = true;
-            return 0;
-        }
-        if ((size_t)length != size)
-            return read_scattered(counters, group);
+    if (length < 0)
+        return errno;
+    if (length == 0) {
+        group->is_evicted = true;
+        return 0;
     }
-    store_times(group, words[PK_WORD_ENABLED], words[PK_WORD_RUNNING]);
-    for (size_t i = 0; i < count; i++)
-        store_value(counters, &parts[i], values[i]);
+    if (length != size_of_read(group))
+        return read_scattered(counters, group);
+    store_times(group, counters->buffer[PK_WORD_ENABLED], counters->buffer[PK_WORD_RUNNING]);
+    for (size_t i = 0; i < group->part_count; i++)
+        store_value(counters, &counters->parts.items[group->first_part + i], values[i]);
     return 0;
 }
 
 /* Returns errno. */
 int pk_read_group(struct pmu_counters *counters, struct pk_group *group)
 {
-    return read_group(counters, group);
+    return store_group(counters, group, fetch(counters, group));
 }
 
 static int retry_read(struct pmu_counters *counters, struct pk_group *group, int number,
@@ -177,8 +183,10 @@ static int retry_read(struct pmu_counters *counters, struct pk_group *group, int
         sched_yield();
         number = pk_read_group(counters, group);
     }
+    if (number == 0)
+        return 0;
     errno = number;
-    return number ? pk_fail_errno(error, "cannot read a counter") : 0;
+    return pk_fail_errno(error, "cannot read a counter");
 }
 
 static int read_kind(struct pmu_counters *counters, enum pk_group_kind kind, struct pmu_error *error)
@@ -194,10 +202,15 @@ static int read_kind(struct pmu_counters *counters, enum pk_group_kind kind, str
             store_value(counters, part, part->total);
             continue;
         }
+        if (kind == PK_GROUP_ECHO) {
+            uint64_t time = counters->groups.items[group->echoed].total.running;
 
-        int number = read_group(counters, group);
-        if (number)
-            PK_TRY(retry_read(counters, group, number, error));
+            store_times(group, time, time);
+            store_value(counters, part, time);
+            continue;
+        }
+
+        PK_TRY(retry_read(counters, group, pk_read_group(counters, group), error));
     }
     return 0;
 }
@@ -207,6 +220,8 @@ static int read_all(struct pmu_counters *counters, bool with_clocks, struct pmu_
     update_watch(counters);
     counters->watched_at_read = counters->watched;
     PK_TRY(read_kind(counters, PK_GROUP_EVENTS, error));
+    if (counters->has_echoes)
+        PK_TRY(read_kind(counters, PK_GROUP_ECHO, error));
     if (counters->has_tools)
         PK_TRY(read_kind(counters, PK_GROUP_TOOL, error));
     if (counters->zones.count == 0)
@@ -295,6 +310,21 @@ static int check_room(const struct pmu_counters *counters, const struct pmu_coun
     return 0;
 }
 
+static inline void store_exact_counts(struct pmu_counters *counters, struct pmu_count *restrict counts)
+{
+    const struct pk_group *group = counters->groups.items;
+    const uint64_t *values = values_of(counters, group), time = group->span.running;
+    const struct pk_counter *owners = counters->counters;
+    struct pk_part *parts = counters->parts.items;
+
+    for (size_t i = 0, end = group->part_count; i < end; i++) {
+        advance(&parts[i].total, values[i]);
+
+        uint64_t count = parts[i].count = parts[i].total - parts[i].base;
+        counts[i] = (struct pmu_count){count, count, time, time, PMU_COUNTED, owners[i].flags};
+    }
+}
+
 int pmu_counters_read(struct pmu_counters *counters, struct pmu_count *counts, size_t capacity,
                       struct pmu_error *error)
 {
@@ -305,23 +335,18 @@ int pmu_counters_read(struct pmu_counters *counters, struct pmu_count *counts, s
         return 0;
     }
 
-    /* What a benchmark reads in its loop. */
+    /* What a benchmark reads in its loop: one pass, if there is nothing to scale. */
     struct pk_group *group = counters->groups.items;
-    int number = read_group(counters, group);
-    if (number)
-        PK_TRY(retry_read(counters, group, number, error));
-
-    const struct pk_times span = group->span;
-    if (span.running == 0 || span.running != span.enabled || group->is_evicted) {
-        sum_all(counters, counts);
-        return 0;
+    ssize_t length = fetch(counters, group);
+    if (length == size_of_read(group)) {
+        store_times(group, counters->buffer[PK_WORD_ENABLED], counters->buffer[PK_WORD_RUNNING]);
+        if (group->span.running == group->span.enabled && group->span.running && !group->is_evicted) {
+            store_exact_counts(counters, counts);
+            return 0;
+        }
     }
-    for (size_t i = 0; i < group->part_count; i++) {
-        uint64_t count = counters->parts.items[i].count;
-
-        counts[i] = (struct pmu_count){count,        count,       span.enabled,
-                                       span.running, PMU_COUNTED, counters->counters[i].flags};
-    }
+    PK_TRY(retry_read(counters, group, store_group(counters, group, length), error));
+    sum_all(counters, counts);
     return 0;
 }
 

@@ -110,6 +110,16 @@ class Totals(Case):
         self.release(target)
         self.assertAlmostEqual(float(self.finish(stat)[0]["counter-value"]), 8000 + 250, delta=250)
 
+    def test_task_clock_is_the_same_alone_and_beside_other_events(self):
+        for flags in ((), ("-i",)):
+            target = self.start_ready(KNOWN, "workers", 2, "ready", 0, "loop", 10**8, "fork", 0, "loop", 10**8)
+            runs = [self.attach("-e", events, *flags, "-p", target.pid)
+                    for events in ("task-clock", "task-clock,faults", "task-clock,software/config=999/")]
+            self.release(target)
+            alone, *others = (float(self.finish(stat)[0]["counter-value"]) for stat in runs)
+            for value in others:
+                self.assertAlmostEqual(value, alone, delta=alone / 10 + 5)
+
     def test_each_thread_and_one_thread(self):
         target = self.start_ready(KNOWN, "workers", 2, "ready", 0, "faults", 2000)
         tids = sorted(int(name) for name in os.listdir(f"/proc/{target.pid}/task"))
