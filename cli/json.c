@@ -73,7 +73,9 @@ void out_json_hex(struct out_json *json, const char *key, uint64_t value)
 
 void out_json_unsigned(struct out_json *json, const char *key, uint64_t value)
 {
-    fprintf(start_value(json, key), "%" PRIu64, value);
+    char digits[20];
+    size_t count = (size_t)(out_digits(digits, value) - digits);
+    fwrite_unlocked(digits, 1, count, start_value(json, key));
 }
 
 void out_json_signed(struct out_json *json, const char *key, int64_t value)

@@ -212,7 +212,7 @@ static void write_json_row(const struct request *request, const struct pmu_mem_r
 struct figure {
     const char *heading, *unit;
     double value; /* NAN if the row has none */
-    int decimals;
+    unsigned decimals;
     bool is_shown;
 };
 
@@ -251,7 +251,7 @@ static struct out_table *start_table(const struct request *request, const struct
     for (size_t i = 0; i < FIGURES; i++)
         if (figures[i].is_shown)
             alignment[count++] = 'r';
-    memset(alignment + count, 'l', request->options.key_count);
+    memset(alignment + count, 'n', request->options.key_count);
     struct out_table *table = out_table_new(alignment);
     for (size_t i = 0; i < FIGURES; i++)
         if (figures[i].is_shown)
@@ -270,15 +270,13 @@ static void add_row(struct out_table *table, const struct request *request, cons
         if (!figure->is_shown)
             continue;
         if (isnan(figure->value))
-            out_table_cell(table, "-");
-        else if (figure->decimals == 0)
-            out_table_cell(table, "%" PRIu64, figure->value < 0x1p64 ? (uint64_t)figure->value : UINT64_MAX);
+            out_table_text(table, "-");
         else
-            out_table_cell(table, "%.*f%s", figure->decimals, figure->value, figure->unit);
+            out_table_number(table, figure->value, figure->decimals, figure->unit);
     }
     char buffer[VALUE_SIZE];
     for (size_t i = 0; i < request->options.key_count; i++)
-        out_table_cell(table, "%s", value_text(request->keys[i], &row->values[i], buffer));
+        out_table_text(table, value_text(request->keys[i], &row->values[i], buffer));
 }
 
 static void print_histogram(const struct pmu_mem_row *total)

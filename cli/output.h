@@ -68,15 +68,25 @@ static inline const char *out_skip_plain(const char *text, const char *end)
     return text;
 }
 
+/* Writes a number's digits, at most 20 and with no terminator. Returns their end. */
+char *out_digits(char *text, uint64_t value);
+
 /* ---- Tables (table.c) ---- */
 
 struct out_table;
 
-/* `alignment` has an 'l' or an 'r' for each column. Rows are kept until they are printed. */
+/*
+ * `alignment` has an 'l' or an 'r' for each column, or an 'n' for names: to the left, but a very long one
+ * juts out instead of widening all rows. Rows are kept until they are printed.
+ */
 struct out_table *out_table_new(const char *alignment);
 
 /* Adds the next cell; a row ends after its last column. */
 void out_table_cell(struct out_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The same for a text or a number with an optional unit, without printf's cost. */
+void out_table_text(struct out_table *table, const char *text);
+void out_table_number(struct out_table *table, double value, unsigned decimals, const char *unit);
 
 /* Prints the first row as a heading, and frees the table. */
 void out_table_print(struct out_table *table, FILE *stream);
@@ -113,9 +123,28 @@ void out_json_close(struct out_json *json, char bracket);
  */
 void out_csv_text(FILE *stream, const char *text, const char *separator);
 
-/* Cells of numbers, for output that is too long for printf. */
-void out_csv_unsigned(FILE *stream, uint64_t value);
-void out_csv_signed(FILE *stream, int64_t value);
-void out_csv_hex(FILE *stream, uint64_t value);
+/* A row for output that is too long for printf. Set `stream` and `length` 0 to start. */
+struct out_csv_row {
+    FILE *stream;
+    size_t length;
+    char text[2048]; /* holds 40 cells of any kind */
+};
+
+/* Each adds a cell and a comma. A word is one of the program's own, and needs no escaping. */
+void out_csv_unsigned(struct out_csv_row *row, uint64_t value);
+void out_csv_signed(struct out_csv_row *row, int64_t value);
+void out_csv_hex(struct out_csv_row *row, uint64_t value);
+void out_csv_word(struct out_csv_row *row, const char *word);
+
+/* As out_csv_text, but always in quotes: a loader that sees none in the first rows expects none later. */
+void out_csv_name(struct out_csv_row *row, const char *name);
+
+static inline void out_csv_empty(struct out_csv_row *row)
+{
+    row->text[row->length++] = ',';
+}
+
+/* Writes the row and empties it. */
+void out_csv_end(struct out_csv_row *row);
 
 #endif

@@ -52,8 +52,8 @@ void out_span(FILE *stream, const char *text, const char *end)
 
 static size_t span_width(const char *text, const char *end)
 {
-    size_t width = 0;
-    while (text < end) {
+    size_t width = (size_t)(out_skip_plain(text, end) - text);
+    for (text += width; text < end;) {
         size_t length = out_printable_length(text);
         width += length || is_blank(*text) ? 1 : ESCAPE_WIDTH;
         text += length ? length : 1;
@@ -70,6 +70,22 @@ void out_text(FILE *stream, const char *text)
 size_t out_text_width(const char *text)
 {
     return text ? span_width(text, text + strlen(text)) : 0;
+}
+
+char *out_digits(char *text, uint64_t value)
+{
+    size_t count = 1;
+    for (uint64_t limit = 10; count < 20 && value >= limit; limit *= 10)
+        count++;
+    char *at = text + count;
+    for (; value >= 10; value /= 100, at -= 2) {
+        unsigned pair = (unsigned)(value % 100);
+        at[-2] = (char)('0' + pair / 10);
+        at[-1] = (char)('0' + pair % 10);
+    }
+    if (at > text)
+        *text = (char)('0' + value);
+    return text + count;
 }
 
 void out_spaces(FILE *stream, size_t count)

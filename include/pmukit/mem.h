@@ -47,6 +47,9 @@ PMU_API int pmu_mem_open_buffer(const void *bytes, size_t size, const struct pmu
 /* Accepts NULL. */
 PMU_API void pmu_mem_close(struct pmu_mem_recording *recording);
 
+/* Whether the recording can be read only once. */
+PMU_API bool pmu_mem_is_pipe(const struct pmu_mem_recording *recording);
+
 /* What the last reading found. Damage is no error: all that can be read is, and the rest is counted here. */
 struct pmu_mem_summary {
     uint64_t samples;           /* samples and SPE records of any kind */
@@ -61,6 +64,7 @@ struct pmu_mem_summary {
     uint64_t damaged_records;   /* left out because they do not parse */
     uint64_t unknown_packets;   /* stepped over inside SPE records that are otherwise sound */
     uint64_t min_latency;       /* the hardware left out faster accesses; 0 without such a filter */
+    bool has_no_stores;         /* an SPE filter left them all out */
     bool is_incomplete;         /* the recording is cut, unfinished, or unreadable past some point */
 };
 
@@ -240,6 +244,7 @@ struct pmu_mem_c2c;
 struct pmu_mem_c2c_options {
     size_t size;
     unsigned line_size; /* a power of two from 16 to 4096; 0 for the recorded machine's */
+    bool all;           /* also the lines with peer loads but no sampled write, or only one sampled thread */
 };
 
 struct pmu_mem_traffic {

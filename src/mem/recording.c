@@ -68,6 +68,11 @@ const struct pmu_mem_summary *pmu_mem_summary(const struct pmu_mem_recording *re
     return &recording->summary;
 }
 
+bool pmu_mem_is_pipe(const struct pmu_mem_recording *recording)
+{
+    return recording->inputs.items[0].is_pipe;
+}
+
 void pmu_mem_close(struct pmu_mem_recording *recording)
 {
     if (!recording)

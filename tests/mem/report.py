@@ -58,6 +58,35 @@ class Report(Case):
         self.assertNotIn("\x1b", self.pmu("report", data, "-s", "thread"))
         self.assertEqual(self.objects("report", data, "-s", "thread")[0]["thread"], '1:=a,"b"\n\x1b\ufffd')
 
+    def test_a_long_name_does_not_widen_every_row(self):
+        data = Recording().event().comm("x" * 80).comm("y", 2).sample(latency=7).sample(pid=2, latency=1)
+        self.assertRegex(self.pmu("report", data, "-s", "thread,cpu"), r"\n 87.50% .* 1:x{80}  0\n 12.50% .* 2:y     0\n")
+        self.assertEqual(self.dump(Recording().event().comm("x" * 3000).sample(), "thread data"), ["x" * 3000 + " -"])
+
+    def test_rows_of_all_sizes_are_in_order(self):
+        rng = random.Random(2)
+        data = Recording().event()
+        for _ in range(3000):
+            data.sample(pc=int(rng.expovariate(0.01)), latency=rng.getrandbits(rng.randrange(64)) * (rng.random() < 0.1))
+        rows = [(-row["latency"], -row["samples"], int(row["pc"], 16)) for row in self.objects("report", data, "-s", "pc")]
+        self.assertEqual(rows, sorted(rows))
+        self.assertEqual(sum(samples for _, samples, _ in rows), -3000)
+
+    def test_numbers_of_every_length_in_csv(self):
+        numbers = [base**power + step for base in (10, 16) for power in range(20) for step in (-1, 0) if base**power < 1 << 64]
+        data = Recording().event()
+        for number in numbers + [0x0123456789ABCDEF, (1 << 64) - 1]:
+            data.sample(addr=number, latency=number)
+        self.assertEqual(self.dump(data, "addr latency"), [f"{n:#x} {n}" for n in numbers + [0x0123456789ABCDEF, (1 << 64) - 1]])
+
+    def test_the_first_rows_of_csv_show_a_loader_what_is_to_come(self):
+        data = Recording().event().sample(pc=1, addr=1)
+        data.records *= 30000
+        data.sample(pc=2, addr=1 << 63).sample(pc=3, addr=1 << 63).sample(pc=1 << 63, addr=4)
+        rows = self.dump(data, "pc addr")
+        self.assertEqual(rows, ["0x2 0x8000000000000000", "0x8000000000000000 0x4", *["0x1 0x1"] * 30000, "0x3 0x8000000000000000"])
+        self.assertIn(',"loads",', self.pmu("dump", None).splitlines()[1])
+
     def test_wrong_usage(self):
         for words in (["-s", "levle"], ["-s", ""], ["-t", "x"], ["-n", "-1"], ["--page-size", "3"], ["a", "b"], ["--nope"]):
             self.pmu("report", None, *words, status=2)
