@@ -10,6 +10,7 @@ static const char help[] =
     "Finds the cache lines that are written and then loaded from another core's cache, worst first.\n"
     "Sharing is true where threads use the same bytes of a line, and false where each has its own.\n"
     "\n"
+    "  -a, --all            also lines from another core with no sampled write, or one sampled thread\n"
     "  -n, --limit N        show N lines; by default 10 on a terminal, and elsewhere all\n"
     "      --line-size N    bytes; by default the recorded machine's\n"
     "  -j, --json           print one JSON object a line, with every thread's part in it\n" MEM_INPUT_HELP;
@@ -155,7 +156,7 @@ static void print_line(const struct pmu_mem_line *line, bool colour)
 
     static const char *const headings[] = {"offset",  "peer", "loads", "writes",
                                            "threads", "data", "pc",    "code"};
-    struct out_table *table = out_table_new("rrrrllll");
+    struct out_table *table = out_table_new("rrrrlnll");
     for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
         out_table_cell(table, "%s", headings[i]);
     const struct pmu_mem_use *const *uses = line->uses;
@@ -199,6 +200,7 @@ static int choose_line_size(const struct mem_input *input, unsigned *size)
 int cli_mem_c2c(int argc, char **argv)
 {
     static const struct option options[] = {
+        {"all", no_argument, NULL, 'a'},
         {"limit", required_argument, NULL, 'n'},
         {"line-size", required_argument, NULL, OPTION_LINE_SIZE},
         {"json", no_argument, NULL, 'j'},
@@ -210,9 +212,11 @@ int cli_mem_c2c(int argc, char **argv)
     unsigned limit = 0;
     bool json = false;
     int status = 0;
-    for (int option; (option = getopt_long(argc, argv, MEM_INPUT_LETTERS "n:j", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, MEM_INPUT_LETTERS "an:j", options, NULL)) != -1;) {
         if (option == 'j')
             json = true;
+        else if (option == 'a')
+            choice.all = true;
         else if (option == 'n')
             status = mem_input_number(&input, "--limit", &limit);
         else if (option == OPTION_LINE_SIZE)

@@ -30,7 +30,7 @@ struct part {
 
 struct pmu_mem_c2c {
     struct pmu_mem_recording *recording;
-    unsigned chosen_line_size;
+    struct pmu_mem_c2c_options options;
     struct part *parts;                     /* the first one's tables take in the others' */
     uint8_t filter[(1 << FILTER_BITS) / 8]; /* turns most samples away before their mapping is looked up */
     const struct pmu_mem_use **uses;
@@ -46,8 +46,8 @@ static bool is_line_size(uint64_t size)
 static uint64_t line_size_of(const struct pmu_mem_c2c *c2c)
 {
     const struct pk_metadata *metadata = &c2c->recording->metadata;
-    if (c2c->chosen_line_size)
-        return c2c->chosen_line_size;
+    if (c2c->options.line_size)
+        return c2c->options.line_size;
     if (is_line_size(metadata->line_size))
         return metadata->line_size;
     return metadata->architecture && pk_starts_with(metadata->architecture, "ppc") ? 128 : 64;
@@ -240,6 +240,7 @@ static bool sort_uses(struct pmu_mem_c2c *c2c)
 static bool collect_lines(struct pmu_mem_c2c *c2c)
 {
     size_t count = c2c->parts[0].uses.count;
+    bool hides_stores = c2c->recording->summary.has_no_stores;
     uint64_t unwritten = 0;
     uint64_t unshared = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -250,14 +251,16 @@ static bool collect_lines(struct pmu_mem_c2c *c2c)
             .address = start->address, .use_count = end - first, .uses = c2c->uses + first};
         if (!pk_judge_line(&line))
             return false;
-        if (!line.traffic.writes && !line.traffic.hitm_loads)
+        if (!c2c->options.all && !line.traffic.writes && !line.traffic.hitm_loads && !hides_stores)
             unwritten++;
-        else if (line.threads < 2)
+        else if (!c2c->options.all && line.threads < 2)
             unshared++;
         else if (!pk_push(&c2c->lines, line))
             return false;
     }
     pk_sort(c2c->lines.items, c2c->lines.count, sizeof *c2c->lines.items, compare_lines);
+    if (hides_stores && c2c->lines.count)
+        pk_note(c2c->recording, "without stores, a line that is only read may look contended");
     if (unwritten)
         pk_note(c2c->recording,
                 "lines left out that came from another core but had no sampled write: %" PRIu64, unwritten);
@@ -275,7 +278,7 @@ static int build(struct pmu_mem_c2c *c2c, const struct pmu_mem_c2c_options *thei
     PK_TRY(pk_copy_options(&options, sizeof options, theirs, error));
     if (options.line_size && !is_line_size(options.line_size))
         return pk_fail(error, PMU_ERR_ARGUMENT, "the line size is not a power of two from 16 to 4096");
-    c2c->chosen_line_size = options.line_size;
+    c2c->options = options;
     c2c->parts = calloc(recording->options.threads, sizeof *c2c->parts);
     if (!c2c->parts)
         return pk_fail_memory(error);

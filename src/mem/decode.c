@@ -18,6 +18,7 @@ struct pk_worker {
     struct pk_view thread_view, cpu_view;
     struct pk_namer namer;
     struct pk_spe_decoder spe;
+    struct pk_sample_parser parser;
     struct pmu_mem_sample samples[PK_SAMPLE_BATCH];
     uint8_t bytes[PK_LARGEST_PIECE + PK_SPE_SLACK];
 };
@@ -91,23 +92,17 @@ static int decode_spe(struct pk_worker *worker, struct pk_piece *piece)
 static int decode_records(struct pk_worker *worker, const struct pk_piece *piece)
 {
     const struct pk_metadata *metadata = &worker->decoding->recording->metadata;
-    struct pk_bytes bytes = {worker->bytes, piece->size, metadata->is_big_endian, false};
-    size_t count = 0;
-    for (struct pk_record record; pk_take_record(&bytes, &record);) {
-        if (record.type != PERF_RECORD_SAMPLE)
-            continue;
-        if (!pk_parse_sample(metadata, &record, &worker->samples[count])) {
-            worker->counts.damaged_records++;
-            continue;
-        }
-        worker->counts.samples++;
-        count += worker->decoding->sink->all || worker->samples[count].flags & PMU_MEM_ACCESS;
-        if (count == PK_SAMPLE_BATCH) {
-            PK_TRY(deliver(worker, count));
-            count = 0;
-        }
+    struct pk_sample_job job = {
+        .records = {worker->bytes, piece->size, metadata->is_big_endian, false},
+        .metadata = metadata,
+        .all = worker->decoding->sink->all,
+        .counts = &worker->counts,
+    };
+    for (size_t count = PK_SAMPLE_BATCH; count == PK_SAMPLE_BATCH;) {
+        count = pk_parse_samples(&worker->parser, &job, worker->samples);
+        PK_TRY(deliver(worker, count));
     }
-    return deliver(worker, count);
+    return 0;
 }
 
 static int decode_piece(struct pk_worker *worker, struct pk_piece *piece)

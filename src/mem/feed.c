@@ -1,6 +1,7 @@
 #include "mem/feed.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,6 +114,11 @@ size_t pk_feed_view(struct pk_feed *feed, uint64_t offset, size_t size, const ui
     return (size_t)MIN(size, end - offset);
 }
 
+size_t pk_feed_at_hand(const struct pk_feed *feed, uint64_t offset)
+{
+    return (size_t)((feed->memory ? feed->size : feed->window_offset + feed->window_size) - offset);
+}
+
 bool pk_feed_would_wait(const struct pk_feed *feed, uint64_t offset)
 {
     struct pollfd readable = {.fd = feed->fd, .events = POLLIN};
@@ -130,52 +136,83 @@ static int fail_to_spool(const struct pk_feed *feed, struct pmu_error *error)
     return pk_fail_errno(error, "cannot copy %s to a temporary file", feed->name);
 }
 
-static int write_unpacked(const struct pk_feed *feed, ZSTD_DStream *zstd, ZSTD_inBuffer packed, FILE *file,
-                          struct pmu_error *error)
+struct spool {
+    struct pk_feed *feed;
+    FILE *file;
+    ZSTD_DStream *zstd;    /* or NULL */
+    const char *shortfall; /* why unpacking has not reached an end */
+    bool is_damaged;
+};
+
+static bool write_unpacked(struct spool *spool, ZSTD_inBuffer packed)
 {
     char buffer[1 << 15];
     ZSTD_outBuffer out;
+    size_t wanted = 0;
     do {
         out = (ZSTD_outBuffer){buffer, sizeof buffer, 0};
-        size_t result = ZSTD_decompressStream(zstd, &out, &packed);
-        if (ZSTD_isError(result))
-            return pk_fail(error, PMU_ERR_FORMAT, "%s does not unpack: %s", feed->name,
-                           ZSTD_getErrorName(result));
-        if (fwrite(buffer, 1, out.pos, file) != out.pos)
+        wanted = ZSTD_decompressStream(spool->zstd, &out, &packed);
+        spool->is_damaged = ZSTD_isError(wanted);
+        spool->shortfall = spool->is_damaged ? ZSTD_getErrorName(wanted) : wanted ? "it is cut" : NULL;
+        if (fwrite(buffer, 1, out.pos, spool->file) != out.pos)
+            return false;
+    } while (!spool->is_damaged && (packed.pos < packed.size || (wanted && out.pos == out.size)));
+    return true;
+}
+
+static int write_all(struct spool *spool, struct pmu_error *error)
+{
+    struct pk_feed *feed = spool->feed;
+    const uint8_t *bytes = NULL;
+    size_t size = 0;
+    for (uint64_t at = 0; !spool->is_damaged && (size = pk_feed_view(feed, at, MOST_READ, &bytes));
+         at += size)
+        if (spool->zstd ? !write_unpacked(spool, (ZSTD_inBuffer){bytes, size, 0})
+                        : fwrite(bytes, 1, size, spool->file) != size)
             return fail_to_spool(feed, error);
-    } while (packed.pos < packed.size || out.pos == out.size);
+    PK_TRY(pk_feed_check(feed, error));
+    /* A cut stream is sound as far as it goes, but damage may have come to light long after it happened. */
+    if (spool->is_damaged || (spool->shortfall && ftello(spool->file) == 0))
+        return pk_fail(error, PMU_ERR_FORMAT, "%s does not unpack: %s", feed->name, spool->shortfall);
+    if (fflush(spool->file) != 0 || lseek(fileno(spool->file), 0, SEEK_SET) != 0)
+        return fail_to_spool(feed, error);
     return 0;
 }
 
-static int write_all(struct pk_feed *feed, ZSTD_DStream *zstd, FILE *file, struct pmu_error *error)
+/* tmpfile() ignores TMPDIR, and a recording may be too large for /tmp. */
+static FILE *open_temporary(void)
 {
-    const uint8_t *bytes = NULL;
-    size_t size = 0;
-    for (uint64_t offset = 0; (size = pk_feed_view(feed, offset, MOST_READ, &bytes)); offset += size) {
-        if (zstd)
-            PK_TRY(write_unpacked(feed, zstd, (ZSTD_inBuffer){bytes, size, 0}, file, error));
-        else if (fwrite(bytes, 1, size, file) != size)
-            return fail_to_spool(feed, error);
-    }
-    if (fflush(file) != 0 || lseek(fileno(file), 0, SEEK_SET) != 0)
-        return fail_to_spool(feed, error);
-    return pk_feed_check(feed, error);
+    const char *folder = secure_getenv("TMPDIR");
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/pmukit-XXXXXX", folder && *folder ? folder : P_tmpdir);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    unlink(path);
+    FILE *file = fdopen(fd, "w+");
+    if (!file)
+        close(fd);
+    return file;
 }
 
 int pk_feed_spool(struct pk_feed *feed, bool unpack, struct pmu_error *error)
 {
-    FILE *file = tmpfile();
-    if (!file)
+    struct spool spool = {.feed = feed, .file = open_temporary()};
+    if (!spool.file)
         return fail_to_spool(feed, error);
-    ZSTD_DStream *zstd = unpack ? ZSTD_createDStream() : NULL;
-    int status = unpack && !zstd ? pk_fail_memory(error) : write_all(feed, zstd, file, error);
-    int fd = status == 0 ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+    spool.zstd = unpack ? ZSTD_createDStream() : NULL;
+    int status = unpack && !spool.zstd ? pk_fail_memory(error) : write_all(&spool, error);
+    int fd = status == 0 ? fcntl(fileno(spool.file), F_DUPFD_CLOEXEC, 0) : -1;
     if (status == 0 && fd < 0)
         status = fail_to_spool(feed, error);
-    ZSTD_freeDStream(zstd);
-    (void)fclose(file);
+    ZSTD_freeDStream(spool.zstd);
+    (void)fclose(spool.file);
     PK_TRY(status);
     const char *name = feed->name;
+    int64_t modified = feed->modified;
     pk_feed_close(feed);
-    return pk_feed_from_fd(feed, fd, true, name, error);
+    PK_TRY(pk_feed_from_fd(feed, fd, true, name, error));
+    feed->modified = modified;
+    feed->is_cut = spool.shortfall != NULL;
+    return 0;
 }

@@ -15,6 +15,7 @@ struct pk_feed {
     int fd; /* -1 for memory */
     bool owns_fd;
     bool is_pipe;
+    bool is_cut; /* it was unpacked from a zstd stream that ends too soon */
     const uint8_t *memory;
     uint64_t size;    /* UINT64_MAX for a pipe until it ends */
     int64_t modified; /* of a file, in seconds; else 0 */
@@ -31,6 +32,9 @@ void pk_feed_close(struct pk_feed *feed);
 
 /* Returns how many of `size` bytes there are at `offset`. They last until the next view. */
 size_t pk_feed_view(struct pk_feed *feed, uint64_t offset, size_t size, const uint8_t **bytes);
+
+/* How many bytes from `offset`, which is in the latest view, can be viewed without reading or waiting. */
+size_t pk_feed_at_hand(const struct pk_feed *feed, uint64_t offset);
 
 /* Copies from a file or memory, on any thread. Returns false with errno set, to 0 if the input is too short.
  */

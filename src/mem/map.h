@@ -33,9 +33,15 @@ static inline uint32_t pk_map_hash(const struct pk_map *map, const uint64_t *key
     return (uint32_t)(hash >> 32);
 }
 
-static inline void *pk_map_find(const struct pk_map *map, const uint64_t *key)
+/* A large table is not in the cache, so a batch of lookups does this for all of its keys first. */
+static inline void pk_map_prefetch(const struct pk_map *map, uint32_t hash)
 {
-    uint32_t hash = pk_map_hash(map, key);
+    if (map->index.capacity)
+        __builtin_prefetch(&map->index.slots[hash & (map->index.capacity - 1)]);
+}
+
+static inline void *pk_map_find_hashed(const struct pk_map *map, const uint64_t *key, uint32_t hash)
+{
     PK_FOR_EACH_MATCH(index, &map->index, hash) {
         uint64_t *item = pk_map_item(map, index);
         uint64_t difference = 0;
@@ -45,6 +51,11 @@ static inline void *pk_map_find(const struct pk_map *map, const uint64_t *key)
             return item;
     }
     return NULL;
+}
+
+static inline void *pk_map_find(const struct pk_map *map, const uint64_t *key)
+{
+    return pk_map_find_hashed(map, key, pk_map_hash(map, key));
 }
 
 /* Adds an item that is zero past its key. NULL when memory runs out. */

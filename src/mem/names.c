@@ -7,6 +7,7 @@
 /* Between a program's code and its last variable lie at most: constants, a gap, relocations, data and bss. */
 #define MOST_IMAGE_MAPPINGS 8
 #define REGION_SHIFT 16
+#define STACK_REACH ((uint64_t)8 << 20) /* the usual limit on its size */
 
 static const char kernel_name[] = "[kernel]";
 static const char guest_name[] = "[guest]";
@@ -30,6 +31,7 @@ void pk_namer_free(struct pk_namer *namer)
 void pk_namer_forget(struct pk_namer *namer)
 {
     namer->thread_view = namer->space_view = namer->kernel_view = (struct pk_view){0};
+    namer->code_space = namer->code_range = NULL;
     if (namer->has_code)
         memset(namer->code, 0, sizeof namer->code);
     if (namer->has_regions)
@@ -61,20 +63,30 @@ static inline const struct pk_space *code_space(struct pk_namer *namer, const st
     return sample->flags & PMU_MEM_KERNEL ? kernel_space(namer, sample) : process_space(namer, sample);
 }
 
+static const struct pk_mapping *code_mapping(struct pk_namer *namer, const struct pk_space *space,
+                                             uint64_t pc)
+{
+    const struct pk_space *range = namer->code_range;
+    if (!range || namer->code_space != space || pc < range->start || pc >= range->end) {
+        namer->code_space = space;
+        range = namer->code_range = pk_space_find(space, pc);
+    }
+    return range ? range->mapping : NULL;
+}
+
 /* Finds the loaded file that has the sample's instruction, and the address in it. */
 static struct pk_file *locate_code(struct pk_namer *namer, const struct pmu_mem_sample *sample,
                                    uint64_t *address)
 {
-    const struct pk_space *range = pk_space_find(code_space(namer, sample), sample->pc);
-    if (!range)
+    const struct pk_mapping *mapping = code_mapping(namer, code_space(namer, sample), sample->pc);
+    if (!mapping)
         return NULL;
-    struct pk_file *file =
-        sample->flags & PMU_MEM_KERNEL ? pk_kernel_file(namer->recording) : range->mapping->file;
+    struct pk_file *file = sample->flags & PMU_MEM_KERNEL ? pk_kernel_file(namer->recording) : mapping->file;
     uint64_t bias = 0;
     if (file && file->anchor) {
         pk_load_file(namer->recording, file);
         bias = file->kernel_bias;
-    } else if (!file || !pk_mapping_bias(namer->recording, range->mapping, &bias)) {
+    } else if (!file || !pk_mapping_bias(namer->recording, mapping, &bias)) {
         return NULL;
     }
     *address = sample->pc - bias;
@@ -83,9 +95,9 @@ static struct pk_file *locate_code(struct pk_namer *namer, const struct pmu_mem_
 
 const char *pk_name_dso(struct pk_namer *namer, const struct pmu_mem_sample *sample)
 {
-    const struct pk_space *range = pk_space_find(code_space(namer, sample), sample->pc);
-    if (range)
-        return range->mapping->dso;
+    const struct pk_mapping *mapping = code_mapping(namer, code_space(namer, sample), sample->pc);
+    if (mapping)
+        return mapping->dso;
     if (sample->flags & PMU_MEM_GUEST)
         return guest_name;
     return sample->flags & PMU_MEM_KERNEL ? kernel_name : NULL;
@@ -104,11 +116,15 @@ const char *pk_name_symbol(struct pk_namer *namer, const struct pmu_mem_sample *
     const struct pk_space *space = code_space(namer, sample);
     if (!space)
         return NULL;
-    struct pk_code *code = &namer->code[pk_mix(sample->pc + (uintptr_t)space) >> (64 - PK_CODE_CACHE_BITS)];
-    if (code->pc != sample->pc || code->space != space) {
-        *code = (struct pk_code){sample->pc, space, look_up_symbol(namer, sample)};
-        namer->has_code = true;
-    }
+    struct pk_code *code = &namer->code[pk_mix(sample->pc) >> (64 - PK_CODE_CACHE_BITS)];
+    if (code->pc == sample->pc && code->space == space)
+        return code->symbol;
+    /* Each mmap makes a new space, in which most code is where it was. */
+    const struct pk_mapping *mapping = code_mapping(namer, space, sample->pc);
+    bool is_known = code->pc == sample->pc && code->mapping == mapping;
+    *code =
+        (struct pk_code){sample->pc, space, mapping, is_known ? code->symbol : look_up_symbol(namer, sample)};
+    namer->has_code = true;
     return code->symbol;
 }
 
@@ -171,6 +187,20 @@ static void find_image(struct pk_namer *namer, const struct pk_space *space, con
         try_image(namer, above->mapping, region);
 }
 
+/* The fault that makes a stack grow comes before the record of its growth. */
+static void part_gap_below(const struct pk_space *above, uint64_t address, struct pk_region *gap)
+{
+    if (!above || !above->mapping->label || strcmp(above->mapping->label, "[stack]") != 0)
+        return;
+    uint64_t edge = above->start - MIN(above->start, STACK_REACH);
+    if (address >= edge) {
+        gap->first = MAX(gap->first, edge);
+        gap->label = above->mapping->label;
+    } else {
+        gap->last = MIN(gap->last, edge - 1);
+    }
+}
+
 static struct pk_region look_up_region(struct pk_namer *namer, const struct pmu_mem_sample *sample,
                                        const struct pk_space *space)
 {
@@ -196,6 +226,7 @@ static struct pk_region look_up_region(struct pk_namer *namer, const struct pmu_
             region.image = pk_kernel_file(namer->recording);
         } else {
             region.last = MIN(region.last, kernel_start - 1);
+            part_gap_below(above, sample->addr, &region);
         }
     }
     region.space = space;

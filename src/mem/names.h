@@ -4,13 +4,14 @@
 
 #include "mem/recording.h"
 
-#define PK_CODE_CACHE_BITS 13
+#define PK_CODE_CACHE_BITS 14
 #define PK_REGION_CACHE_BITS 8
 
 /* The function that an instruction is in. */
 struct pk_code {
     uint64_t pc;
     const struct pk_space *space; /* NULL in an unused entry */
+    const struct pk_mapping *mapping;
     const char *symbol;
 };
 
@@ -28,6 +29,7 @@ struct pk_region {
 struct pk_namer {
     struct pmu_mem_recording *recording;
     struct pk_view thread_view, space_view, kernel_view;
+    const struct pk_space *code_space, *code_range; /* the last range that code was found in, or NULL */
     struct pk_map source_lines;
     bool has_code, has_regions;
     struct pk_region regions[1 << PK_REGION_CACHE_BITS];

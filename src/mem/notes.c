@@ -29,30 +29,34 @@ static uint64_t load_threshold(const struct pk_recorded_event *event)
     return pk_starts_with(event->name, "ibs_op") ? event->config1 & 0xfff : 0;
 }
 
-static void note_spe_filters(struct pmu_mem_recording *recording, const struct pk_recorded_event *event)
+/* Returns the types of operation that the event samples. */
+static uint64_t note_spe_filters(struct pmu_mem_recording *recording, const struct pk_recorded_event *event)
 {
     uint64_t types = event->config >> SPE_TYPE_SHIFT & (SPE_BRANCHES | SPE_LOADS | SPE_STORES);
-    if (types && !(types & SPE_LOADS))
-        pk_note(recording, "a filter was on: loads were not sampled");
-    if (types && !(types & SPE_STORES))
-        pk_note(recording, "a filter was on: stores were not sampled");
     if (event->config1 || event->config3)
         pk_note(recording, "a filter was on: event_filter=%#" PRIx64 ", inv_event_filter=%#" PRIx64,
                 event->config1, event->config3);
+    return types ? types : SPE_BRANCHES | SPE_LOADS | SPE_STORES;
 }
 
 static void note_filters(struct pmu_mem_recording *recording)
 {
     const struct pk_metadata *metadata = &recording->metadata;
     uint64_t *highest = &recording->summary.min_latency;
+    uint64_t types = 0;
     for (size_t i = 0; i < metadata->events.count; i++) {
         const struct pk_recorded_event *event = &metadata->events.items[i];
         if (is_spe(metadata, event))
-            note_spe_filters(recording, event);
+            types |= note_spe_filters(recording, event);
         uint64_t threshold =
             is_spe(metadata, event) ? event->config2 & SPE_MIN_LATENCY : load_threshold(event);
         *highest = MAX(*highest, threshold);
     }
+    if (types && !(types & SPE_LOADS))
+        pk_note(recording, "a filter was on: loads were not sampled");
+    recording->summary.has_no_stores = types && !(types & SPE_STORES);
+    if (recording->summary.has_no_stores)
+        pk_note(recording, "a filter was on: stores were not sampled");
     if (*highest)
         pk_note(recording, "a latency filter was on (%s=%" PRIu64 "): faster accesses were not sampled",
                 metadata->has_spe ? "min_latency" : "ldlat", *highest);

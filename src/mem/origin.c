@@ -102,20 +102,20 @@ static struct pk_origin origin_of_data_src(uint64_t data_src)
     return (struct pk_origin){level, flags};
 }
 
-void pk_apply_data_src(struct pmu_mem_sample *sample, uint64_t data_src)
+struct pk_meaning pk_meaning_of(uint64_t data_src)
 {
     struct pk_origin origin = origin_of_data_src(data_src);
-    sample->level = origin.level;
-    sample->flags |= origin.flags;
+    struct pk_meaning meaning = {.data_src = data_src, .level = origin.level, .flags = origin.flags};
     if (data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)) {
-        sample->op = data_src & PERF_MEM_OP_LOAD ? PMU_MEM_OP_LOAD : PMU_MEM_OP_STORE;
-        sample->flags |= PMU_MEM_ACCESS;
+        meaning.op = data_src & PERF_MEM_OP_LOAD ? PMU_MEM_OP_LOAD : PMU_MEM_OP_STORE;
+        meaning.flags |= PMU_MEM_ACCESS;
     }
     if (data_src >> PERF_MEM_LOCK_SHIFT & PERF_MEM_LOCK_LOCKED)
-        sample->flags |= PMU_MEM_ATOMIC;
+        meaning.flags |= PMU_MEM_ATOMIC;
     uint64_t tlb = data_src >> PERF_MEM_TLB_SHIFT;
     if (tlb & (PERF_MEM_TLB_HIT | PERF_MEM_TLB_MISS))
-        sample->tlb = tlb & PERF_MEM_TLB_HIT ? PMU_MEM_TLB_HIT : PMU_MEM_TLB_MISS;
+        meaning.tlb = tlb & PERF_MEM_TLB_HIT ? PMU_MEM_TLB_HIT : PMU_MEM_TLB_MISS;
+    return meaning;
 }
 
 /* ---- Arm SPE ---- */

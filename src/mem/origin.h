@@ -6,8 +6,13 @@
 
 #include <pmukit/mem.h>
 
-/* Sets the op, level, tlb and flags that a perf_mem_data_src gives. */
-void pk_apply_data_src(struct pmu_mem_sample *sample, uint64_t data_src);
+/* What a perf_mem_data_src says of a sample. That of 0 is all zeros. */
+struct pk_meaning {
+    uint64_t data_src;
+    uint8_t op, level, tlb, flags;
+};
+
+struct pk_meaning pk_meaning_of(uint64_t data_src);
 
 enum pk_spe_event {
     PK_SPE_L1_ACCESS = 1 << 2,

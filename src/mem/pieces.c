@@ -71,8 +71,8 @@ static struct pk_piece *piece_for_sample(struct pk_pieces *pieces, const struct 
     return &pieces->waiting.items[pieces->waiting.count - 1];
 }
 
-bool pk_pieces_add_sample(struct pk_pieces *pieces, const struct pk_feed *input, uint64_t offset,
-                          const uint8_t *bytes, size_t size)
+bool pk_pieces_add_samples(struct pk_pieces *pieces, const struct pk_feed *input, uint64_t offset,
+                           const uint8_t *bytes, size_t size)
 {
     struct pk_piece *piece = piece_for_sample(pieces, input, offset, bytes != NULL);
     if (!piece)

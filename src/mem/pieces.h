@@ -21,11 +21,11 @@ void pk_pieces_free(struct pk_pieces *pieces);
 void pk_pieces_drop(struct pk_pieces *pieces, size_t count);
 
 /*
- * Adds the sample at `offset` of the input. `bytes` is the record itself if it has to be copied, and else
- * NULL. Returns false when memory runs out.
+ * Adds the run of samples at `offset` of the input. `bytes` is the run itself if it has to be copied, and
+ * else NULL. Returns false when memory runs out.
  */
-bool pk_pieces_add_sample(struct pk_pieces *pieces, const struct pk_feed *input, uint64_t offset,
-                          const uint8_t *bytes, size_t size);
+bool pk_pieces_add_samples(struct pk_pieces *pieces, const struct pk_feed *input, uint64_t offset,
+                           const uint8_t *bytes, size_t size);
 
 /* One buffer of an SPE trace. */
 struct pk_trace_buffer {

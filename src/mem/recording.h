@@ -55,8 +55,4 @@ void pk_note_findings(struct pmu_mem_recording *recording);
 bool pk_take_sideband(struct pmu_mem_recording *recording, const struct pk_record *record,
                       bool wants_timeline);
 
-/* Returns false for a sample that does not parse. In sample.c. */
-bool pk_parse_sample(const struct pk_metadata *metadata, const struct pk_record *record,
-                     struct pmu_mem_sample *sample);
-
 #endif

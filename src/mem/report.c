@@ -2,11 +2,13 @@
  * end. */
 #include "mem/decode.h"
 #include "mem/latencies.h"
+#include "mem/sample.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 #define KEYS (PMU_MEM_KEY_EVENT + 1)
+#define TIERS 128
 #define ABSENT UINT64_MAX /* in place of a number */
 
 /* In a table, these follow the row's key. */
@@ -32,6 +34,7 @@ struct pmu_mem_report {
     enum pmu_mem_key keys[KEYS];
     struct part *parts; /* in the end, the first has all rows */
     struct ranked_row *ranking;
+    size_t tier_ends[TIERS + 1], sorted;
     struct pmu_mem_row total, row;
     struct pmu_mem_value values[KEYS];
 };
@@ -99,7 +102,8 @@ static inline uint64_t key_word(const struct pmu_mem_report *report, enum pmu_me
 static inline void add_cycles(struct pmu_mem_cycles *cycles, uint64_t samples, uint64_t sum)
 {
     cycles->samples += samples;
-    cycles->sum += sum;
+    if (__builtin_add_overflow(cycles->sum, sum, &cycles->sum))
+        cycles->sum = UINT64_MAX;
 }
 
 static inline bool add_sample(struct sums *sums, const struct pmu_mem_sample *sample)
@@ -118,20 +122,39 @@ static int sum_batch(void *state, struct pk_namer *namer, const struct pmu_mem_s
 {
     struct part *part = state;
     const struct pmu_mem_report *report = part->report;
-    for (const struct pmu_mem_sample *sample = samples; sample < samples + count; sample++) {
-        if (!(report->options.ops >> sample->op & 1))
-            continue;
-        uint64_t key[KEYS];
-        for (size_t i = 0; i < part->rows.key_words; i++)
-            key[i] = key_word(report, report->keys[i], namer, sample);
-        const uint64_t *row = pk_map_find_or_add(&part->rows, key);
-        if (!row || !add_sample(sums_of(&part->rows, row), sample))
-            return PMU_ERR_MEMORY;
+    const size_t words = part->rows.key_words;
+    uint64_t keys[PK_SAMPLE_BATCH * KEYS];
+    uint32_t hashes[PK_SAMPLE_BATCH];
+    const struct pmu_mem_sample *chosen[PK_SAMPLE_BATCH];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        chosen[kept] = &samples[i];
+        kept += report->options.ops >> samples[i].op & 1;
     }
+    /* Each step goes over the whole batch, so that its misses in the cache overlap. */
+    for (size_t word = 0; word < words; word++)
+        for (size_t i = 0; i < kept; i++)
+            keys[i * words + word] = key_word(report, report->keys[word], namer, chosen[i]);
+    for (size_t i = 0; i < kept; i++) {
+        hashes[i] = pk_map_hash(&part->rows, &keys[i * words]);
+        pk_map_prefetch(&part->rows, hashes[i]);
+    }
+    size_t places[PK_SAMPLE_BATCH]; /* rows move as others are added */
+    for (size_t i = 0; i < kept; i++) {
+        const uint64_t *row = pk_map_find_hashed(&part->rows, &keys[i * words], hashes[i]);
+        if (!row && !(row = pk_map_add(&part->rows, &keys[i * words])))
+            return PMU_ERR_MEMORY;
+        struct sums *sums = sums_of(&part->rows, row);
+        pk_latencies_prefetch(&sums->latencies, chosen[i]->latency);
+        places[i] = (size_t)((char *)sums - part->rows.items);
+    }
+    for (size_t i = 0; i < kept; i++)
+        if (!add_sample((struct sums *)(part->rows.items + places[i]), chosen[i]))
+            return PMU_ERR_MEMORY;
     return 0;
 }
 
-static bool merge_sums(struct sums *into, const struct sums *from)
+static bool merge_sums(struct sums *into, struct sums *from)
 {
     into->samples += from->samples;
     into->max = MAX(into->max, from->max);
@@ -144,7 +167,7 @@ static bool merge_sums(struct sums *into, const struct sums *from)
 static void free_rows(struct pk_map *rows)
 {
     for (size_t i = 0; i < rows->count; i++)
-        free(sums_of(rows, pk_map_item(rows, i))->latencies.slots);
+        pk_latencies_free(&sums_of(rows, pk_map_item(rows, i))->latencies);
     pk_map_free(rows);
 }
 
@@ -203,24 +226,47 @@ static void describe_sums(struct sums *sums, struct pmu_mem_row *row)
     pk_latencies_describe(&sums->latencies, row);
 }
 
+/* Rows of one tier all rank before those of the next. */
+static size_t tier_of(const struct sums *sums)
+{
+    return (size_t)(sums->latency.sum ? __builtin_clzll(sums->latency.sum)
+                                      : 64 + __builtin_clzll(sums->samples));
+}
+
+/* Only puts the rows in tiers, as most callers want just the first few. */
 static bool rank_rows(struct pmu_mem_report *report)
 {
     const struct pk_map *rows = &report->parts[0].rows;
     report->ranking = calloc(rows->count + 1, sizeof *report->ranking);
     struct sums total = {0};
+    size_t *ends = report->tier_ends;
     bool has_memory = report->ranking != NULL;
+    for (size_t i = 0; has_memory && i < rows->count; i++) {
+        struct sums *sums = sums_of(rows, pk_map_item(rows, i));
+        ends[tier_of(sums) + 1]++;
+        has_memory = merge_sums(&total, sums);
+    }
+    for (size_t tier = 1; tier < TIERS; tier++)
+        ends[tier] += ends[tier - 1]; /* its start, until its rows are placed */
     for (size_t i = 0; has_memory && i < rows->count; i++) {
         const uint64_t *key = pk_map_item(rows, i);
         const struct sums *sums = sums_of(rows, key);
-        report->ranking[i] = (struct ranked_row){sums->latency.sum, sums->samples, key};
-        has_memory = merge_sums(&total, sums);
+        report->ranking[ends[tier_of(sums)]++] = (struct ranked_row){sums->latency.sum, sums->samples, key};
     }
-    if (has_memory) {
-        qsort_r(report->ranking, rows->count, sizeof *report->ranking, compare_rows, report);
-        describe_sums(&total, &report->total);
-    }
-    free(total.latencies.slots);
+    describe_sums(&total, &report->total);
+    pk_latencies_free(&total.latencies);
     return has_memory;
+}
+
+static void sort_up_to(struct pmu_mem_report *report, size_t index)
+{
+    for (const size_t *end = report->tier_ends; report->sorted <= index; end++) {
+        if (*end <= report->sorted)
+            continue;
+        qsort_r(report->ranking + report->sorted, *end - report->sorted, sizeof *report->ranking,
+                compare_rows, report);
+        report->sorted = *end;
+    }
 }
 
 static struct pmu_mem_value value_of(const struct pmu_mem_recording *recording, enum pmu_mem_key key,
@@ -257,7 +303,9 @@ const struct pmu_mem_row *pmu_mem_report_row(struct pmu_mem_report *report, size
 {
     if (index >= pmu_mem_report_size(report))
         return NULL;
+    sort_up_to(report, index);
     const uint64_t *key = report->ranking[index].key;
+    __builtin_prefetch(report->ranking[index + 1].key);
     describe_sums(sums_of(&report->parts[0].rows, key), &report->row);
     for (size_t i = 0; i < report->options.key_count; i++)
         report->values[i] = value_of(report->recording, report->keys[i], key[i]);

@@ -1,5 +1,5 @@
 /* PERF_RECORD_SAMPLE, whose fields are those of the event's sample_type in a fixed order. */
-#include "mem/recording.h"
+#include "mem/sample.h"
 
 #define WORD ((size_t)8)
 
@@ -93,8 +93,19 @@ static void take_place(struct pk_bytes *body, uint64_t type, struct pmu_mem_samp
     }
 }
 
-static void take_access(struct pk_bytes *body, const struct pk_recorded_event *event,
-                        struct pmu_mem_sample *sample)
+static void apply_data_src(struct pk_sample_parser *parser, struct pmu_mem_sample *sample)
+{
+    struct pk_meaning *meaning = &parser->meanings[pk_mix(sample->source) >> (64 - PK_MEANING_CACHE_BITS)];
+    if (meaning->data_src != sample->source)
+        *meaning = pk_meaning_of(sample->source);
+    sample->op = meaning->op;
+    sample->level = meaning->level;
+    sample->tlb = meaning->tlb;
+    sample->flags |= meaning->flags;
+}
+
+static void take_access(struct pk_sample_parser *parser, struct pk_bytes *body,
+                        const struct pk_recorded_event *event, struct pmu_mem_sample *sample)
 {
     uint64_t type = event->sample_type;
     if (type & PERF_SAMPLE_WEIGHT_TYPE)
@@ -102,7 +113,7 @@ static void take_access(struct pk_bytes *body, const struct pk_recorded_event *e
     if (type & PERF_SAMPLE_DATA_SRC) {
         sample->source = pk_take64(body);
         sample->has |= PMU_MEM_HAS_SOURCE;
-        pk_apply_data_src(sample, sample->source);
+        apply_data_src(parser, sample);
     }
     if (type & PERF_SAMPLE_PHYS_ADDR) {
         skip_words(body, type & PERF_SAMPLE_TRANSACTION);
@@ -121,8 +132,14 @@ static void take_access(struct pk_bytes *body, const struct pk_recorded_event *e
     }
 }
 
-bool pk_parse_sample(const struct pk_metadata *metadata, const struct pk_record *record,
-                     struct pmu_mem_sample *sample)
+/* It takes a copy, so that the caller's record can stay in registers. */
+static const struct pk_recorded_event *event_of(const struct pk_metadata *metadata, struct pk_record record)
+{
+    return metadata->events.count == 1 ? metadata->events.items : pk_event_of_record(metadata, &record);
+}
+
+static bool parse_sample(struct pk_sample_parser *parser, const struct pk_metadata *metadata,
+                         const struct pk_record *record, struct pmu_mem_sample *restrict sample)
 {
     static const uint8_t mode_flags[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
         [PERF_RECORD_MISC_KERNEL] = PMU_MEM_KERNEL,
@@ -130,7 +147,7 @@ bool pk_parse_sample(const struct pk_metadata *metadata, const struct pk_record 
         [PERF_RECORD_MISC_GUEST_KERNEL] = PMU_MEM_GUEST | PMU_MEM_KERNEL,
         [PERF_RECORD_MISC_GUEST_USER] = PMU_MEM_GUEST,
     };
-    const struct pk_recorded_event *event = pk_event_of_record(metadata, record);
+    const struct pk_recorded_event *event = event_of(metadata, *record);
     if (!event)
         return false;
     *sample = (struct pmu_mem_sample){
@@ -143,6 +160,26 @@ bool pk_parse_sample(const struct pk_metadata *metadata, const struct pk_record 
     struct pk_bytes body = record->body;
     take_place(&body, event->sample_type, sample);
     skip_to_weight(&body, event);
-    take_access(&body, event, sample);
+    take_access(parser, &body, event, sample);
     return !body.is_short;
+}
+
+/* Flattened, the reader of bytes stays in registers. */
+__attribute__((flatten)) size_t pk_parse_samples(struct pk_sample_parser *parser, struct pk_sample_job *job,
+                                                 struct pmu_mem_sample *samples)
+{
+    struct pk_bytes records = job->records;
+    size_t count = 0;
+    for (struct pk_record record; count < PK_SAMPLE_BATCH && pk_take_record(&records, &record);) {
+        if (record.type != PERF_RECORD_SAMPLE)
+            continue;
+        if (!parse_sample(parser, job->metadata, &record, &samples[count])) {
+            job->counts->damaged_records++;
+            continue;
+        }
+        job->counts->samples++;
+        count += job->all || samples[count].flags & PMU_MEM_ACCESS;
+    }
+    job->records = records;
+    return count;
 }

@@ -14,6 +14,7 @@
 
 #define USUAL_BACKLOG ((size_t)8 << 20)
 #define LARGEST_BACKLOG ((size_t)64 << 20) /* of copied bytes, where rounds are missing or huge */
+#define LONGEST_RUN ((size_t)32 << 10)     /* with its last record, it keeps a piece within bounds */
 #define UNPACKED_CAPACITY ((size_t)256 << 10)
 
 enum {
@@ -78,18 +79,31 @@ static int limit_backlog(struct scan *scan)
     return decode_first(scan, is_timeline_final ? count : count / 2, UINT64_MAX);
 }
 
-/* `copy` is the whole record if the input cannot give it again. It ends at `scan->at`. */
-static int take_record(struct scan *scan, const struct pk_record *record, const uint8_t *copy)
+/* Takes the run of samples that `bytes` starts with. They are at `scan->at` unless they were unpacked. */
+static int take_samples(struct scan *scan, struct pk_bytes *bytes, bool is_unpacked)
 {
-    if (record->type == PERF_RECORD_SAMPLE) {
-        if (!(scan->takes & TAKE_SAMPLES))
-            return 0;
-        if (!pk_pieces_add_sample(&scan->pieces, scan->input, copy ? scan->at : scan->at - record->size, copy,
-                                  record->size))
-            return pk_fail_memory(scan->error);
-        scan->new_backlog += copy ? record->size : 0;
-        return copy ? limit_backlog(scan) : 0;
-    }
+    const uint8_t *first = bytes->at;
+    struct pk_bytes rest = *bytes;
+    struct pk_bytes next = rest;
+    for (struct pk_record record; (size_t)(rest.at - first) < LONGEST_RUN && pk_take_record(&next, &record) &&
+                                  record.type == PERF_RECORD_SAMPLE;)
+        rest = next;
+    *bytes = rest;
+    size_t size = (size_t)(rest.at - first);
+    uint64_t offset = scan->at;
+    scan->at += is_unpacked ? 0 : size;
+    if (size == 0 || !(scan->takes & TAKE_SAMPLES))
+        return 0;
+    const uint8_t *copy = is_unpacked || scan->input->is_pipe ? first : NULL;
+    if (!pk_pieces_add_samples(&scan->pieces, scan->input, offset, copy, size))
+        return pk_fail_memory(scan->error);
+    scan->new_backlog += copy ? size : 0;
+    return copy ? limit_backlog(scan) : 0;
+}
+
+/* Any record but a sample. */
+static int take_record(struct scan *scan, const struct pk_record *record)
+{
     if (!(scan->takes & TAKE_SIDEBAND))
         return 0;
     if (record->type == PK_RECORD_FINISHED_ROUND)
@@ -107,8 +121,14 @@ static int take_unpacked(struct scan *scan)
     struct pk_bytes bytes = {scan->unpacked, scan->unpacked_size, scan->recording->metadata.is_big_endian,
                              false};
     struct pk_record record;
-    for (const uint8_t *start = bytes.at; pk_take_record(&bytes, &record); start = bytes.at)
-        PK_TRY(take_record(scan, &record, start));
+    for (struct pk_bytes rest = bytes; pk_take_record(&rest, &record); rest = bytes) {
+        if (record.type == PERF_RECORD_SAMPLE) {
+            PK_TRY(take_samples(scan, &bytes, true));
+        } else {
+            bytes = rest;
+            PK_TRY(take_record(scan, &record));
+        }
+    }
     if (bytes.left >= PK_RECORD_HEADER_SIZE && record.size < PK_RECORD_HEADER_SIZE)
         scan->damage = "a compressed record has no size";
     memmove(scan->unpacked, bytes.at, bytes.left);
@@ -192,8 +212,13 @@ static struct pk_bytes view(struct scan *scan, size_t size)
     return bytes;
 }
 
-static int take_next(struct scan *scan, struct pk_record *record, const uint8_t *start)
+static int take_next(struct scan *scan, struct pk_record *record)
 {
+    if (record->type == PERF_RECORD_SAMPLE) {
+        size_t at_hand = MIN(pk_feed_at_hand(scan->input, scan->at), PK_VIEW_MAX);
+        struct pk_bytes run = view(scan, MAX(at_hand, record->size));
+        return take_samples(scan, &run, false);
+    }
     scan->at += record->size;
     switch (record->type) {
     case PK_RECORD_AUXTRACE:
@@ -205,7 +230,7 @@ static int take_next(struct scan *scan, struct pk_record *record, const uint8_t 
     case PK_RECORD_COMPRESSED2:
         return take_compressed(scan, record);
     default:
-        return take_record(scan, record, scan->input->is_pipe ? start : NULL);
+        return take_record(scan, record);
     }
 }
 
@@ -225,7 +250,7 @@ static int walk_records(struct scan *scan)
                 bytes.left < PK_RECORD_HEADER_SIZE ? "it ends inside a record" : "a record has no size";
         }
         if (!scan->damage)
-            PK_TRY(take_next(scan, &record, bytes.at - record.size));
+            PK_TRY(take_next(scan, &record));
     }
     if (!scan->damage && scan->unpacked_size)
         scan->damage = "it ends inside a compressed record";
@@ -273,6 +298,11 @@ static int walk_input(struct scan *scan, size_t index, unsigned takes)
         PK_TRY(walk_records(scan));
         if (takes & TAKE_SAMPLES)
             note_extent(scan, start, expected);
+    }
+    if (scan->input->is_cut) {
+        recording->summary.is_incomplete = true;
+        pk_note(recording, "%s is cut: it unpacks to only %" PRIu64 " bytes", scan->input->name,
+                scan->input->size);
     }
     return pk_feed_check(scan->input, scan->error);
 }

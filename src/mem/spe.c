@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #define LOW_56_BITS ((UINT64_C(1) << 56) - 1)
+#define MISSES_PER_LESSON 16
 #define HALF_SLACK (PK_SPE_SLACK / 2)
 
 static inline uint64_t field(const struct pk_spe_layout *layout, const uint8_t *record,
@@ -212,7 +213,9 @@ static size_t decode_new(struct pk_spe_decoder *decoder, struct pk_spe_job *job,
     job->counts->unknown_packets += shape.unknown_packets;
     struct pk_spe_layout layout;
     describe(&layout, &shape, record);
-    if (shape.is_plain && shape.length <= PK_SPE_SLACK)
+    /* With more layouts than fit, learning each would cost more than it saves. */
+    bool is_due = decoder->learnt < PK_SPE_LAYOUTS || ++decoder->misses % MISSES_PER_LESSON == 0;
+    if (is_due && shape.is_plain && shape.length <= PK_SPE_SLACK)
         learn(decoder, &layout, record);
     extract(&layout, record, job->core, sample);
     return layout.is_access || job->all;

@@ -5,13 +5,12 @@
 #ifndef PK_MEM_SPE_H
 #define PK_MEM_SPE_H
 
-#include "mem/origin.h"
+#include "mem/sample.h"
 #include "mem/spe_packet.h"
 
 /* The longest layout, and how many bytes past the end of a trace must be readable. */
 #define PK_SPE_SLACK 128
-#define PK_SPE_LAYOUTS 32
-#define PK_SAMPLE_BATCH 128
+#define PK_SPE_LAYOUTS 64
 
 typedef uint64_t pk_vector __attribute__((vector_size(16), aligned(1), may_alias));
 
@@ -28,7 +27,7 @@ struct pk_spe_layout {
 /* Zero it to start. */
 struct pk_spe_decoder {
     struct pk_spe_layout layouts[PK_SPE_LAYOUTS];
-    size_t learnt;
+    size_t learnt, misses;
     /* The guess at a record's layout, by the bytes where the operation packet was last seen. */
     size_t hint_offset;
     uint8_t guesses[0x104], lengths[0x104];

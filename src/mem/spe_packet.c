@@ -41,7 +41,7 @@ static struct packet indexed_packet(uint8_t header, unsigned index, uint8_t head
 }
 
 /* The packet may reach past the end of the trace. */
-static struct packet packet_at(const struct pk_spe_trace *trace, size_t at)
+static inline struct packet packet_at(const struct pk_spe_trace *trace, size_t at)
 {
     uint8_t header = trace->bytes[at];
     if (header <= HEADER_END)

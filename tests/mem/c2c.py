@@ -1,7 +1,7 @@
 """pmu mem c2c."""
 import unittest
 
-from recordings import HITM_LOAD, L1_LOAD, PEER_LOAD, STORE, Case, Recording
+from recordings import HITM_LOAD, L1_LOAD, PEER_LOAD, STORE, Case, Recording, spe
 
 LINE = 0x10040
 
@@ -40,6 +40,15 @@ class Sharing(Case):
         self.assertEqual(self.lines(accesses((1, 0, STORE), (2, 8, STORE), (2, 8, L1_LOAD))), [])
         self.assertEqual(self.lines(accesses((1, 0, STORE), (1, 0, PEER_LOAD))), [])
         self.assertIn("only one sampled thread: 1", self.notes)
+
+    def test_lines_that_cannot_be_ruled_out(self):
+        for steps in ([(1, 0, PEER_LOAD), (2, 8, PEER_LOAD)], [(1, 0, STORE), (1, 0, PEER_LOAD)]):
+            self.assertEqual([line for line, _ in self.lines(accesses(*steps), "--all")], [LINE])
+        trace = spe(addr=LINE, source=9, tid=1) + spe(addr=LINE + 8, source=9, tid=2)
+        for filters, expected in ((6, []), (2, [(LINE, "false")])):
+            data = Recording().spe_event(config=filters << 32).comm("a").comm("b", 1, 2).trace(trace)
+            self.assertEqual(self.lines(data), expected)
+        self.assertIn("without stores, a line that is only read may look contended", self.notes)
 
     def test_line_size(self):
         data = accesses((1, -8, STORE), (2, 0, PEER_LOAD))

@@ -113,5 +113,11 @@ class Mappings(Case):
         self.assertEqual(self.dump(data, "thread data"), [
             "parent [anon]", "parent [table]", "parent [anon]", "child -", "child [stack]", "parent [anon]"])
 
+    def test_the_fault_that_grows_a_stack_is_in_the_stack(self):
+        data = Recording().event().mmap(0x7F000000, 0x1000, "[stack]")
+        for addr in (0x7E7FFFF8, 0x7E800000, 0x7E7FFFF8, 0x7EFFFFF8, 0x7F001000):
+            data.sample(addr=addr)
+        self.assertEqual(self.dump(data, "data"), ["-", "[stack]", "-", "[stack]", "-"])
+
 
 unittest.main()

@@ -106,6 +106,14 @@ class Damage(Case):
             self.assertEqual(self.dump(form, "pc", piped=True), ["0x1000"])
             self.assertIn("is cut or damaged at byte", self.notes)
 
+    def test_a_cut_zstd_stream_is_not_taken_for_a_whole_one(self):
+        data = r.ZSTD_FRAME + r.zstd_block(usual().pipe())
+        self.assertIn("2 samples, from an incomplete recording", self.pmu("report", data))
+        self.assertIn("is cut: it unpacks to only", self.notes)
+        for broken in (data + b"\xff" * 9, r.ZSTD_FRAME):
+            self.pmu("report", broken, status=1)
+            self.assertIn("does not unpack", self.notes)
+
     def test_a_record_without_a_size_ends_the_reading(self):
         data = usual()
         data.records.insert(3, bytes(8))
