@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_FIELDS = 32
+    MAX_FIELDS = 48
 };
 
 struct field {
@@ -66,6 +66,18 @@ static size_t list_fields(const struct pmu_event *event, struct field *fields)
         {"precise_ip", attr->precise_ip, DECIMAL},
         {"pinned", attr->pinned, DECIMAL},
         {"exclusive", attr->exclusive, DECIMAL},
+        {"read_format", attr->read_format, HEX},
+        {"disabled", attr->disabled, DECIMAL},
+        {"enable_on_exec", attr->enable_on_exec, DECIMAL},
+        {"sample_id_all", attr->sample_id_all, DECIMAL},
+        {"mmap", attr->mmap, DECIMAL},
+        {"mmap2", attr->mmap2, DECIMAL},
+        {"mmap_data", attr->mmap_data, DECIMAL},
+        {"build_id", attr->build_id, DECIMAL},
+        {"comm", attr->comm, DECIMAL},
+        {"comm_exec", attr->comm_exec, DECIMAL},
+        {"task", attr->task, DECIMAL},
+        {"context_switch", attr->context_switch, DECIMAL},
     };
     size_t count = add_code(event, fields);
     for (size_t i = 0; i < sizeof optional / sizeof *optional; i++)

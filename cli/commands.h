@@ -12,6 +12,7 @@ cli_run cli_encode;
 cli_run cli_list;
 cli_run cli_mem_c2c;
 cli_run cli_mem_dump;
+cli_run cli_mem_record;
 cli_run cli_mem_report;
 cli_run cli_plan;
 cli_run cli_metrics;

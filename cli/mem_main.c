@@ -4,6 +4,7 @@
 static int run_mem(int argc, char **argv)
 {
     static const struct cli_command commands[] = {
+        {"record", "Sample loads and stores into a perf.data file", cli_mem_record, NULL},
         {"report", "Sum memory accesses by level, code, data and more", cli_mem_report, NULL},
         {"c2c", "Find the cache lines that threads fight over", cli_mem_c2c, NULL},
         {"dump", "Write every sample as CSV", cli_mem_dump, NULL},

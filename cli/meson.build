@@ -80,6 +80,9 @@ pmu_mem_sources += files(
   'mem_dump.c',
   'mem_input.c',
   'mem_main.c',
+  'mem_record.c',
+  'mem_record_options.c',
+  'mem_record_show.c',
   'mem_report.c',
 )
 
