@@ -57,15 +57,20 @@ static int find_outcasts(struct jury *jury, const struct pk_group *group, bool *
     return 0;
 }
 
-/* How many of a refused group's first events the kernel does run. */
-static int count_accepted(struct jury *jury, const struct pk_group *group, unsigned *accepted)
+/* The most general counters that a refused group's first events can need, up to the one that is too many. */
+static int measure_excess(struct jury *jury, const struct pk_rules *rules, const struct pk_group *group,
+                          unsigned *needed)
 {
-    for (*accepted = 1; *accepted + 1 < group->count; ++*accepted) {
-        enum pmu_plan_verdict verdict;
+    enum pmu_plan_verdict answer = PMU_PLAN_RUNS;
 
-        PK_TRY(try_events(jury, group->events, *accepted + 1, &verdict));
-        if (verdict != PMU_PLAN_RUNS)
-            break;
+    *needed = 0;
+    for (uint32_t i = 0; i < group->count && answer == PMU_PLAN_RUNS; i++) {
+        struct pk_verdict verdict = {0};
+
+        rules->family->judge(rules, jury->lane->events.items[group->events[i]].event, &verdict);
+        *needed += 1 + verdict.demand.paired;
+        if (i > 0 && i + 1 < group->count)
+            PK_TRY(try_events(jury, group->events, i + 1, &answer));
     }
     return 0;
 }
@@ -77,7 +82,7 @@ static int try_groups(struct jury *jury, struct pk_rules *rules, bool *changed)
     for (size_t i = 0; i < jury->lane->groups.count; i++) {
         struct pk_lane_group *group = &jury->lane->groups.items[i];
         bool has_outcast = false;
-        unsigned accepted;
+        unsigned needed;
 
         PK_TRY(try_events(jury, group->members.events, group->members.count, &group->verdict));
         if (group->verdict != PMU_PLAN_REFUSED)
@@ -86,8 +91,8 @@ static int try_groups(struct jury *jury, struct pk_rules *rules, bool *changed)
         *changed |= has_outcast;
         if (*changed || rules->general == 1)
             continue;
-        PK_TRY(count_accepted(jury, &group->members, &accepted));
-        rules->general = accepted < rules->general ? accepted : rules->general - 1;
+        PK_TRY(measure_excess(jury, rules, &group->members, &needed));
+        rules->general = (needed > 1 && needed < rules->general ? needed : rules->general) - 1;
         *changed = true;
         break;
     }
