@@ -22,6 +22,7 @@ static void write_metrics(const struct metric_report *report, struct out_json *j
         out_json_string(json, "kind", kinds[metric->kind]);
         if (metric->parent != PMU_METRIC_NONE)
             out_json_unsigned(json, "parent", metric->parent);
+        out_json_bool(json, "isUseful", metric->is_useful);
         out_json_string(json, "pmu", metric->pmu);
         out_json_string(json, "unit", metric->unit);
         out_json_string(json, "description",

@@ -110,7 +110,7 @@ void metric_remark(const struct pmu_metric_value *value, char remark[METRIC_REMA
 
     *end = '\0';
     if (value->running < 1)
-        end += sprintf(end, "ran %.*f%%", value->running < 0.01 || value->running > 0.99 ? 2 : 0,
+        end += sprintf(end, "ran %.*f%% of the time", value->running < 0.01 || value->running > 0.99 ? 2 : 0,
                        metric_percent_running(value->running));
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (value->flags & known[i].flag)

@@ -15,7 +15,7 @@ enum {
     WIDEST_UNIT = 12,
     LEAST_BAR = 8,
     WIDEST_BAR = 40,
-    ROOM_FOR_NOTES = 12,
+    ROOM_FOR_NOTES = 11,
     WIDEST_PARAGRAPH = 110,
     LEGEND_INDENT = 6,
 };
@@ -137,23 +137,19 @@ static void put_value(struct metric_text *text, enum out_style style, double val
                  : size >= 1e5 ? 0
                  : size >= 10  ? 2
                                : 3,
-                 value + 0);
+                 value + 0.0);
     put_right(text, style, digits, VALUE_WIDTH);
 }
 
 static void put_mark(struct metric_text *text, const struct pmu_metric_value *value)
 {
-    text->owed += value->flags & PMU_METRIC_OVER ? MARK_WIDTH - 1 : MARK_WIDTH;
-    put(text, OUT_RED, value->flags & PMU_METRIC_OVER ? "!" : "");
+    put_right(text, OUT_RED, value->flags & PMU_METRIC_OVER ? "!" : "", MARK_WIDTH);
 }
 
-static void put_notes(struct metric_text *text, const struct pmu_metric_value *value)
+static void print_footnote(struct metric_text *text, const char *words)
 {
-    char remark[METRIC_REMARK_SIZE];
-
-    text->owed += GAP;
-    metric_remark(value, remark);
-    put(text, OUT_DIM, value->reason ? value->reason : remark);
+    put(text, OUT_DIM, words);
+    end_line(text);
 }
 
 /* ---- Trees ---- */
@@ -210,6 +206,11 @@ static void put_bar(struct metric_text *text, enum out_style style, double share
     pad(text, cells, width);
 }
 
+static enum out_style colour_of(const struct pmu_metric *metric)
+{
+    return metric->kind != PMU_METRIC_NODE ? OUT_DIM : metric->is_useful ? OUT_GREEN : OUT_CYAN;
+}
+
 static void print_node(const struct metric_report *report, size_t index, bool shows_value)
 {
     struct metric_text *text = report->text;
@@ -225,19 +226,48 @@ static void print_node(const struct metric_report *report, size_t index, bool sh
     if (shows_value)
         put_value(text, style, value->value, true);
     if (!isnan(value->share))
-        snprintf(share, sizeof share, fabs(value->share) < 1e4 ? "%.1f%%" : "%.1e%%", 100 * value->share + 0);
+        snprintf(share, sizeof share, fabs(value->share) < 1e4 ? "%.1f%%" : "%.1e%%",
+                 100 * value->share + 0.0);
     text->owed++;
     put_right(text, style, shows_value && value->reason ? "" : share, SHARE_WIDTH);
+    put_right(text, OUT_DIM, value->flags & PMU_METRIC_MIXED_GROUPS ? "*" : "", 1);
     put_mark(text, value);
     if (text->columns && !isnan(value->share))
-        put_bar(text,
-                is_over                         ? OUT_RED
-                : is_rest || metric->level == 0 ? OUT_DIM
-                                                : OUT_CYAN,
-                value->share,
-                text->tree_width + (shows_value ? VALUE_WIDTH : 0) + SHARE_WIDTH + MARK_WIDTH + 2);
-    put_notes(text, value);
+        put_bar(text, is_over ? OUT_RED : colour_of(metric), value->share,
+                text->tree_width + (shows_value ? VALUE_WIDTH : 0) + SHARE_WIDTH + MARK_WIDTH + 3);
+    text->owed += GAP;
+    put(text, OUT_DIM, value->reason ? value->reason : value->flags & PMU_METRIC_ESTIMATE ? "estimate" : "");
     end_line(text);
+}
+
+/* What holds for many rows of a tree stands once, below it. Returns the index after the tree. */
+static size_t print_tree(const struct metric_report *report, size_t root)
+{
+    struct metric_text *text = report->text;
+    struct pmu_metric_value all = {.running = 1};
+    char remark[METRIC_REMARK_SIZE];
+    size_t i = root;
+
+    do {
+        const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, i);
+        if (!is_shown(report, i))
+            continue;
+        print_node(report, i, pmu_metrics_get(report->metrics, root)->expression[0]);
+        all.flags |= value->flags;
+        all.running = !value->reason && value->running < all.running ? value->running : all.running;
+    } while (++i < report->count && pmu_metrics_get(report->metrics, i)->level);
+    if (all.running < 1) {
+        snprintf(remark, sizeof remark,
+                 "Multiplexed: each count is scaled up from %.4g%% of the time or more.",
+                 metric_percent_running(all.running));
+        print_footnote(text, remark);
+    }
+    if (all.flags & PMU_METRIC_MIXED_GROUPS)
+        print_footnote(text, "* From events that were not counted at the same time.");
+    if (all.flags & (PMU_METRIC_USER_ONLY | PMU_METRIC_KERNEL_ONLY))
+        print_footnote(text, all.flags & PMU_METRIC_USER_ONLY ? "Counted in user space only."
+                                                              : "Counted in the kernel only.");
+    return i;
 }
 
 /* ---- The whole ---- */
@@ -248,6 +278,7 @@ static void print_plain(const struct metric_report *report, size_t index)
     const struct pmu_metric *metric = pmu_metrics_get(report->metrics, index);
     const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, index);
     enum out_style style = value->flags & PMU_METRIC_OVER ? OUT_BOLD : OUT_PLAIN;
+    char remark[METRIC_REMARK_SIZE];
 
     put_name(text, metric, style);
     pad(text, name_width(metric), text->name_width);
@@ -257,7 +288,9 @@ static void print_plain(const struct metric_report *report, size_t index)
     put(text, OUT_PLAIN, value->reason ? "" : metric->unit);
     pad(text, value->reason ? 0 : out_text_width(metric->unit), text->unit_width);
     put_mark(text, value);
-    put_notes(text, value);
+    metric_remark(value, remark);
+    text->owed += GAP;
+    put(text, OUT_DIM, value->reason ? value->reason : remark);
     end_line(text);
 }
 
@@ -281,7 +314,6 @@ void metric_print_text(const struct metric_report *report, const struct metric_s
 {
     struct metric_text *text = report->text;
     char time[64] = "", place[METRIC_PLACE_SIZE];
-    bool shows_value = false, is_in_tree = false;
 
     if (sample->is_interval)
         snprintf(time, sizeof time, "%.3f s", sample->time);
@@ -293,21 +325,19 @@ void metric_print_text(const struct metric_report *report, const struct metric_s
         if (time[0] || place[0])
             end_line(text);
     }
-    for (size_t i = 0; i < report->count; i++) {
-        const struct pmu_metric *metric = pmu_metrics_get(report->metrics, i);
-        if (is_in_tree && metric->level == 0)
+    size_t index = 0;
+    while (index < report->count && pmu_metrics_get(report->metrics, index)->kind == PMU_METRIC_ROOT) {
+        index = print_tree(report, index);
+        if (index < report->count)
             skip_line(text);
-        is_in_tree = metric->kind != PMU_METRIC_PLAIN;
-        if (metric->kind == PMU_METRIC_ROOT)
-            shows_value = metric->expression[0];
-        text->rows[i].was_marked |= (pmu_evaluator_value(report->evaluator, i)->flags & PMU_METRIC_OVER) != 0;
+    }
+    for (; index < report->count; index++) {
         if (!text->has_trees)
             put_lead(text, time, place, false);
-        if (!is_in_tree)
-            print_plain(report, i);
-        else if (is_shown(report, i))
-            print_node(report, i, shows_value);
+        print_plain(report, index);
     }
+    for (size_t i = 0; i < report->count; i++)
+        text->rows[i].was_marked |= (pmu_evaluator_value(report->evaluator, i)->flags & PMU_METRIC_OVER) != 0;
 }
 
 void metric_print_legend(const struct metric_report *report)
@@ -330,7 +360,9 @@ void metric_print_legend(const struct metric_report *report)
             put(text, OUT_CYAN, metric->pmu);
             text->owed += GAP;
         }
+        put(text, OUT_DIM, "(");
         put(text, OUT_DIM, metric->threshold);
+        put(text, OUT_DIM, ")");
         end_line(text);
         if (metric->description[0])
             out_wrapped(text->stream, metric->description, LEGEND_INDENT, width);

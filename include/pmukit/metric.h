@@ -108,6 +108,7 @@ struct pmu_metric {
     /* Further events that only the threshold reads. Without them it may stay undecided. */
     const size_t *threshold_events;
     size_t threshold_event_count;
+    bool is_useful; /* a node of work done, as against a stall */
 };
 
 /* Spellings that encode alike are one event. */

@@ -45,7 +45,7 @@ static int compile_literal(const struct compilation *compilation, const char *na
     PK_TRY(pk_literal(builder, name, compilation->scope.core, &value));
     if (!isnan(value))
         return emit_number(builder, value, 0, index);
-    return emit_unknown(builder, pk_set_text(builder->set, "#%s is not known: set it", name),
+    return emit_unknown(builder, pk_set_text(builder->set, "#%s is not known: --set %s=VALUE", name, name),
                         pk_is_target_literal(name) ? PK_TRAIT_OF_TARGET : 0, index);
 }
 
@@ -128,9 +128,9 @@ static int compile_latency(const struct compilation *compilation, const char *na
         latency = pk_strtod(mean, NULL);
     if (!isnan(latency))
         return emit_number(builder, latency, PK_TRAIT_ESTIMATE, index);
-    return emit_unknown(builder,
-                        pk_set_text(builder->set, "the event files lack the retire latency %s: set it", key),
-                        PK_TRAIT_UNCOUNTABLE, index);
+    return emit_unknown(
+        builder, pk_set_text(builder->set, "the event files lack a retire latency: --set %s=CYCLES", key),
+        PK_TRAIT_UNCOUNTABLE, index);
 }
 
 static int compile_has_event(const struct compilation *compilation, const char *name, uint32_t *index)
@@ -160,7 +160,8 @@ static int compile_source_count(const struct compilation *compilation, const cha
         return emit_number(builder, input.event.is_time ? 1 : (double)input.identity.count, 0, index);
     return emit_unknown(
         builder,
-        pk_set_text(builder->set, "the number of boxes that count %s is not known: set source_count", name),
+        pk_set_text(builder->set, "the number of boxes that count %s is not known: --set source_count=BOXES",
+                    name),
         0, index);
 }
 

@@ -65,18 +65,10 @@ uint32_t pk_find_definition(const struct pk_builder *builder, struct pk_span nam
     return found;
 }
 
-static bool same_name(struct pk_span left, struct pk_span right)
-{
-    for (size_t i = 0; left.length == right.length && i < left.length; i++)
-        if (pk_lower(left.text[i]) != pk_lower(right.text[i]))
-            return false;
-    return left.length == right.length;
-}
-
 static struct pk_group *indexed_group(const struct pk_builder *builder, struct pk_span name)
 {
     PK_FOR_EACH_MATCH(i, &builder->group_index, pk_hash_name(name))
-        if (same_name(builder->groups.items[i].name, name))
+        if (pk_spans_match(builder->groups.items[i].name, name))
             return &builder->groups.items[i];
     return NULL;
 }

@@ -285,8 +285,14 @@ static const char *explain_count(struct pmu_evaluator *evaluator, const struct p
     return kept ? kept : "a count is missing";
 }
 
-static const char *explain(struct pmu_evaluator *evaluator, const struct pk_step *step)
+static const char *explain(struct pmu_evaluator *evaluator, const struct pk_formula *formula)
 {
+    const struct pk_step *steps = evaluator->set->steps.items, *step = &steps[formula->steps[0]];
+
+    /* What no count could make up for comes first, as it is why the events were not counted. Else the last.
+     */
+    for (size_t i = 1; i < formula->step_count && !(step->traits & PK_TRAIT_UNCOUNTABLE); i++)
+        step = &steps[formula->steps[i]];
     for (const struct pk_step *cause; (cause = failed_operand(evaluator, step));)
         step = cause;
     switch (step->op) {
@@ -343,7 +349,7 @@ static void run_formula(struct pmu_evaluator *evaluator, size_t index)
         describe_counts(evaluator, formula, result);
     } else {
         result->value = NAN;
-        result->reason = explain(evaluator, &steps[last]);
+        result->reason = explain(evaluator, formula);
     }
 }
 

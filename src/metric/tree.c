@@ -87,6 +87,7 @@ static int add_node(const struct tree *tree, uint32_t definition, struct place p
     if (row->is_of_parent || row_at(tree, tree->root)->formula == PK_NONE)
         row->to_share = row->metric.unit[0] == '%' || pk_starts_with(row->metric.unit, "percent") ? 0.01 : 1;
     place.is_useful |= is_useful(tree, row->metric.name);
+    row->metric.is_useful = place.is_useful;
     if (row->threshold == PK_NONE && !place.is_useful) {
         row->share_limit = default_limits[row->metric.level > 1].share;
         row->metric.threshold = default_limits[row->metric.level > 1].text;
@@ -97,11 +98,17 @@ static int add_node(const struct tree *tree, uint32_t definition, struct place p
 static int add_group(const struct tree *tree, struct pk_span group, struct place place)
 {
     struct pk_builder *builder = tree->builder;
-    uint32_t member;
+    uint32_t first;
 
-    PK_TRY(pk_find_group(builder, group, &member));
-    for (; member != PK_NONE; member = builder->members.items[member].next)
-        PK_TRY(add_node(tree, builder->members.items[member].definition, place));
+    PK_TRY(pk_find_group(builder, group, &first));
+    /* A group is in the order of its names, but "other" belongs at the end. */
+    for (int wants_others = 0; wants_others <= 1; wants_others++) {
+        for (uint32_t member = first; member != PK_NONE; member = builder->members.items[member].next) {
+            uint32_t definition = builder->members.items[member].definition;
+            if ((strstr(builder->definitions.items[definition].name, "other_") != NULL) == wants_others)
+                PK_TRY(add_node(tree, definition, place));
+        }
+    }
     return 0;
 }
 
