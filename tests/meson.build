@@ -26,10 +26,10 @@ subdir('count')
 
 subdir('plan')
 
-subdir('mem')
-
 # subdir('record')
 
 subdir('robustness')
+
+subdir('mem')
 
 test('completion', find_program('completion/run'), depends: pmu, suite: 'completion')

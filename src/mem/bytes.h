@@ -68,7 +68,8 @@ static inline struct pk_bytes pk_take_part(struct pk_bytes *bytes, uint64_t size
 /* The text up to a terminator or the end. */
 static inline struct pk_span pk_bytes_text(struct pk_bytes bytes)
 {
-    return (struct pk_span){(const char *)bytes.at, strnlen((const char *)bytes.at, bytes.left)};
+    const char *text = bytes.at ? (const char *)bytes.at : "";
+    return (struct pk_span){text, strnlen(text, bytes.left)};
 }
 
 struct pk_record {

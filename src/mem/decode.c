@@ -116,11 +116,11 @@ static int decode_piece(struct pk_worker *worker, struct pk_piece *piece)
     return piece->core ? decode_spe(worker, piece) : decode_records(worker, piece);
 }
 
-static void show_progress(const struct pk_decoding *decoding, const struct pk_piece *piece)
+void pk_show_progress(const struct pk_decoding *decoding, const struct pk_feed *current, uint64_t offset)
 {
     const struct pmu_mem_recording *recording = decoding->recording;
-    uint64_t done = piece->offset;
-    for (const struct pk_feed *input = recording->inputs.items; input < piece->input; input++)
+    uint64_t done = offset;
+    for (const struct pk_feed *input = recording->inputs.items; input < current; input++)
         done += input->size;
     if (recording->options.progress)
         recording->options.progress(done, decoding->total_bytes, recording->options.progress_context);
@@ -135,7 +135,7 @@ static void *work(void *argument)
     pk_namer_forget(&worker->namer);
     for (size_t index = 0; (index = atomic_fetch_add(&decoding->next, 1)) < decoding->count;) {
         if (worker == decoding->workers[0])
-            show_progress(decoding, &decoding->pieces[index]);
+            pk_show_progress(decoding, decoding->pieces[index].input, decoding->pieces[index].offset);
         worker->status = decode_piece(worker, &decoding->pieces[index]);
         if (worker->status != 0) {
             atomic_store(&decoding->next, decoding->count);

@@ -49,6 +49,8 @@ struct pk_decoding {
 /* Decodes the pieces and adds to the summary. Nothing else may change the recording meanwhile. */
 int pk_decode(struct pk_decoding *decoding, struct pk_piece *pieces, size_t count, struct pmu_error *error);
 
+void pk_show_progress(const struct pk_decoding *decoding, const struct pk_feed *current, uint64_t offset);
+
 void pk_decoding_free(struct pk_decoding *decoding);
 
 /* Reads the recording from its start into the sink. In scan.c. */

@@ -25,6 +25,7 @@ static inline void *pk_map_item(const struct pk_map *map, size_t index)
     return map->items + index * map->item_size;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot know that keys have key_words */
 static inline uint32_t pk_map_hash(const struct pk_map *map, const uint64_t *key)
 {
     uint64_t hash = 0;
@@ -52,6 +53,7 @@ static inline void *pk_map_find_hashed(const struct pk_map *map, const uint64_t 
     }
     return NULL;
 }
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 static inline void *pk_map_find(const struct pk_map *map, const uint64_t *key)
 {

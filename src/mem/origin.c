@@ -187,6 +187,11 @@ static int look_up_sources(struct pk_spe_core *core, uint32_t midr, struct pmu_e
     struct pmu_machine_options options = {.size = sizeof options, .catalog = "none"};
     struct pmu_machine *machine = NULL;
     PK_TRY(pmu_machine_open(&options, &machine, error));
+    /* A fact is also missing if the tables could not be loaded, so ask first for one that is always there. */
+    if (!pmu_machine_fact(machine, "spe/sources/arm")) {
+        pmu_machine_close(machine);
+        return pk_fail_memory(error);
+    }
     char key[128];
     (void)snprintf(key, sizeof key, "spe/core/0x%08x", midr & ~MIDR_VERSION_BITS);
     const char *kind = pmu_machine_fact(machine, key);

@@ -108,7 +108,9 @@ static inline void add_cycles(struct pmu_mem_cycles *cycles, uint64_t samples, u
 
 static inline bool add_sample(struct sums *sums, const struct pmu_mem_sample *sample)
 {
-    bool has_latency = sample->has & PMU_MEM_HAS_LATENCY;
+    /* Most cores do not time stores, and write 0. */
+    bool has_latency =
+        sample->has & PMU_MEM_HAS_LATENCY && (sample->latency || sample->op == PMU_MEM_OP_LOAD);
     sums->samples++;
     sums->max = MAX(sums->max, sample->latency);
     add_cycles(&sums->latency, has_latency, sample->latency);

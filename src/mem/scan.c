@@ -97,8 +97,13 @@ static int take_samples(struct scan *scan, struct pk_bytes *bytes, bool is_unpac
     const uint8_t *copy = is_unpacked || scan->input->is_pipe ? first : NULL;
     if (!pk_pieces_add_samples(&scan->pieces, scan->input, offset, copy, size))
         return pk_fail_memory(scan->error);
-    scan->new_backlog += copy ? size : 0;
-    return copy ? limit_backlog(scan) : 0;
+    if (!copy) {
+        /* From a disk, this first reading is the slow one. */
+        pk_show_progress(&scan->decoding, scan->input, offset);
+        return 0;
+    }
+    scan->new_backlog += size;
+    return limit_backlog(scan);
 }
 
 /* Any record but a sample. */

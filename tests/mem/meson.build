@@ -3,8 +3,20 @@ if is_disabler(pmukit_mem_dep)
 endif
 
 foreach name : ['library', 'space']
-  test('mem-' + name, executable('mem-' + name, name + '.c', dependencies: [test_dep, pmukit_mem_dep]), suite: 'mem')
+  test(
+    'mem-' + name,
+    executable('mem-' + name, name + '.c', dependencies: [test_dep, pmukit_mem_dep]),
+    suite: name == 'library' ? ['mem', 'threads'] : 'mem',
+  )
 endforeach
+
+seeds = meson.project_source_root() / 'fuzz/seeds/perf_data'
+test(
+  'mem-allocations',
+  executable('mem-allocations', 'allocations.c', dependencies: [fixture_dep, failing_heap, pmukit_mem_dep]),
+  args: [seeds / 'pipe', seeds / 'pipe-zstd', seeds / 'spe', seeds / 'spe-version-1'],
+  suite: 'mem',
+)
 
 subject = executable(
   'mem-subject',

@@ -42,6 +42,11 @@ class Report(Case):
         self.assertRegex(text, r"100.00% +2 +50.0 +40 +60 +60 +60 +6.0 +2.0 +load")
         self.assertRegex(text, r"32-63 +2 +100.00%")
 
+    def test_untimed_stores_do_not_lower_the_percentiles(self):
+        data = Recording().event().sample(latency=50).sample(latency=0, source=r.STORE).sample(latency=0, source=r.STORE)
+        row, = self.objects("report", data, "-s", "cpu")
+        self.assertEqual((row["samples"], row["mean"], row["p50"]), (3, 50, 50))
+
     def test_intels_threshold_is_shown(self):
         self.pmu("report", Recording().event(config=0x1CD, config1=64).sample())
         self.assertIn("ldlat=64", self.notes)
