@@ -56,8 +56,9 @@ PK_PRINTF(2, 3) static bool open_image(struct image *image, const char *format, 
     image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
     if (image->elf && elf_kind(image->elf) == ELF_K_ELF)
         return true;
+    int cause = errno == ENOMEM ? ENOMEM : ENOEXEC;
     close_image(image);
-    errno = ENOEXEC;
+    errno = cause;
     return false;
 }
 
@@ -309,8 +310,10 @@ static bool add_symbol(struct pmu_mem_recording *recording, struct pk_file *file
 static const char *read_symbols(struct pmu_mem_recording *recording, struct pk_file *file)
 {
     Dwfl_Module *module = NULL;
+    errno = 0;
     Dwfl *dwfl = pk_open_dwfl(file, &module);
     int count = dwfl ? dwfl_module_getsymtab(module) : -1;
+    pk_check_memory(recording);
     for (int i = 1; i < count && !recording->is_out_of_memory; i++)
         if (!add_symbol(recording, file, module, i))
             recording->is_out_of_memory = true;

@@ -47,6 +47,15 @@ const char *pk_intern_format(struct pmu_mem_recording *recording, const char *fo
     return pk_intern(recording, pk_span_of(text));
 }
 
+void pk_check_memory(struct pmu_mem_recording *recording)
+{
+    if (errno != ENOMEM)
+        return;
+    pthread_mutex_lock(&recording->lock);
+    recording->is_out_of_memory = true;
+    pthread_mutex_unlock(&recording->lock);
+}
+
 void pk_add_note(struct pmu_mem_recording *recording, const char *interned)
 {
     pthread_mutex_lock(&recording->lock);

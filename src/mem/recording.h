@@ -41,6 +41,9 @@ struct pmu_mem_recording {
 const char *pk_intern(struct pmu_mem_recording *recording, struct pk_span text);
 const char *pk_intern_format(struct pmu_mem_recording *recording, const char *format, ...) PK_PRINTF(2, 3);
 
+/* For libraries that fail in one way for all causes: remembers it if errno, cleared before, is ENOMEM. */
+void pk_check_memory(struct pmu_mem_recording *recording);
+
 /* Adds a note, unless it is there already. */
 #define pk_note(recording, ...) pk_add_note((recording), pk_intern_format((recording), __VA_ARGS__))
 void pk_add_note(struct pmu_mem_recording *recording, const char *interned);

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define USUAL_BACKLOG ((size_t)8 << 20)
 #define LARGEST_BACKLOG ((size_t)64 << 20) /* of copied bytes, where rounds are missing or huge */
@@ -157,7 +158,10 @@ static int take_compressed(struct scan *scan, const struct pk_record *record)
     ZSTD_outBuffer out;
     do {
         out = (ZSTD_outBuffer){scan->unpacked, UNPACKED_CAPACITY, scan->unpacked_size};
-        if (ZSTD_isError(ZSTD_decompressStream(scan->zstd, &out, &in)) || body.is_short) {
+        size_t result = ZSTD_decompressStream(scan->zstd, &out, &in);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return pk_fail_memory(scan->error);
+        if (ZSTD_isError(result) || body.is_short) {
             scan->damage = "compressed records do not unpack";
             return 0;
         }

@@ -81,9 +81,12 @@ const char *pk_source_line(struct pmu_mem_recording *recording, struct pk_file *
     if (!file->elf_path)
         return NULL;
     pthread_mutex_lock(&recording->lock);
+    errno = 0;
     if (!file->source_lines && !open_lines(file))
         recording->is_out_of_memory = true;
+    pk_check_memory(recording);
     const char *line = file->source_lines ? find_line(recording, file->source_lines, address) : NULL;
+    pk_check_memory(recording);
     pthread_mutex_unlock(&recording->lock);
     return line;
 }

@@ -58,9 +58,12 @@ const char *pk_symbol_label(struct pmu_mem_recording *recording, struct pk_symbo
     if (label)
         return label;
     /* An older Rust name is also a valid C++ one, so Rust goes first. */
+    errno = 0;
     char *demangled = rust_demangle(symbol->name, DMGL_NO_OPTS);
     if (!demangled)
         demangled = cplus_demangle_v3(symbol->name, DMGL_PARAMS | DMGL_ANSI);
+    if (!demangled)
+        pk_check_memory(recording);
     label = pk_intern(recording, pk_span_of(demangled ? demangled : symbol->name));
     free(demangled);
     atomic_store_explicit(&symbol->label, label, memory_order_release);
