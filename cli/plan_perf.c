@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define INTEL_SLOTS 0x400
+
 struct writer {
     const struct pmu_plan *plan;
     const char *separator;
+    bool guards_slots;
 };
 
 /* From the attr, as the event's and its group's may both have been typed, and :D belongs to the new group. */
@@ -71,6 +74,18 @@ static void put_event(struct writer *writer, const struct pmu_event *event)
     out_text(stdout, (event->flags & PMU_EVENT_NAMED) ? event->spec : event->label);
 }
 
+static size_t count_slots(const struct pmu_events *events, size_t first, size_t end)
+{
+    size_t count = 0;
+
+    for (size_t i = first; i < end; i++) {
+        const struct perf_event_attr *attr = &pmu_events_get(events, i)->attr.perf;
+
+        count += attr->type == PERF_TYPE_RAW && attr->config == INTEL_SLOTS;
+    }
+    return count;
+}
+
 /* perf makes a group for each box by itself, so each item is named once. Returns the next group's index. */
 static size_t put_group(struct writer *writer, size_t index)
 {
@@ -99,16 +114,22 @@ static size_t put_group(struct writer *writer, size_t index)
             put_event(writer, event);
         is_named[event->item % span] = true;
     }
-    if (first->kind != PMU_PLAN_UNLIMITED)
-        printf("}%s%s%s", leader->pinned || leader->exclusive ? ":" : "", leader->pinned ? "D" : "",
-               leader->exclusive ? "e" : "");
+    if (first->kind != PMU_PLAN_UNLIMITED) {
+        bool is_guarded = writer->guards_slots && count_slots(events, first->first, end);
+
+        printf("}%s%s%s%s", leader->pinned || leader->exclusive || is_guarded ? ":" : "",
+               leader->pinned ? "D" : "", leader->exclusive ? "e" : "", is_guarded ? "X" : "");
+    }
     free(is_named);
     return index;
 }
 
 void plan_print_for_perf(const struct plan_result *result)
 {
-    struct writer writer = {.plan = result->plan, .separator = ""};
+    const struct pmu_events *events = pmu_plan_events(result->plan);
+    /* Without :X perf moves all slots and top-down events to one group, which the kernel then refuses. */
+    struct writer writer = {result->plan, "",
+                            .guards_slots = count_slots(events, 0, pmu_events_count(events)) > 1};
     const struct pmu_metric_event *event;
 
     for (size_t i = 0; pmu_plan_group(result->plan, i);)

@@ -120,6 +120,21 @@ class Rules(Case):
                          ["task-clock", "{cpu_atom/branches/u,cpu_atom/cycles/u}",
                           "{cpu_core/branches/u,cpu_core/cycles/u}", "{cpu_core/event=0xc5/}:D"])
 
+    def test_perf_is_told_not_to_merge_groups_with_slots(self):
+        one, two = "{r8000,r0148,r0224,r01d1}", "{r8100,r02d1,r81d0}"
+        self.assertEqual(self.plan(SAPPHIRE_RAPIDS, "-e", one, "--format", "perf").stdout.count(":X"), 0)
+        self.assertEqual(self.plan(SAPPHIRE_RAPIDS, "-e", one, "-e", two, "--format", "perf").stdout.count("}:X"), 2)
+
+    def test_generic_event_that_the_cpu_lacks_is_left_out(self):
+        self.assertEqual(self.groups(SAPPHIRE_RAPIDS, "-e", "iTLB-loads,cycles", status=1), [["cycles"]])
+        self.assertIn("iTLB-loads has no equivalent", self.reasons)
+        self.groups("0x00000000413fd0c1", "-e", "LLC-loads,instructions")
+        self.assertIn("only the kernel knows whether it has LLC-loads\n", self.reasons)
+
+    def test_reason_is_the_rule_that_costs_most(self):
+        self.assertEqual(len(self.groups(POWER8, "-e", "r100f8,r1001c,r20012,r20016,r20018")), 3)
+        self.assertIn("three of these can use only PMC 2", self.reasons)
+
     def test_many_events_still_get_the_fewest_groups(self):
         offcore = [f"cpu/config=0x12a,config1={value}/" for value in range(1, 1001)]
         low = [f"r{umask:x}24" for umask in range(1, 251)]
