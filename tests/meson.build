@@ -30,6 +30,8 @@ subdir('plan')
 
 subdir('robustness')
 
+subdir('stored')
+
 subdir('mem')
 
 test('completion', find_program('completion/run'), depends: pmu, suite: 'completion')
