@@ -9,30 +9,31 @@ enum {
 /* A NULL table means JSON. */
 static int list_event(const struct pmu_memory_event *event, void *table)
 {
-    static const char *const types[] = {"", "load", "store", "ldst"};
+    static const char *const types[] = {"fault", "load", "store", "ldst"};
     const char *name = pmu_entry_text(&event->entry, PMU_TEXT_NAME), *pmu = pmu_device_name(event->device);
-    char terms[512];
-    pmu_entry_format_terms(&event->entry, terms, sizeof terms);
+    const char *description = pmu_entry_text(&event->entry, PMU_TEXT_BRIEF);
     if (table) {
         out_table_cell(table, "%s", name);
         out_table_cell(table, "%s", pmu);
         out_table_cell(table, "%s", types[event->accesses]);
-        out_table_cell(table, "%s", terms);
+        out_table_cell(table, "%s", description ? description : "");
         return 0;
     }
+    char terms[512];
+    pmu_entry_format_terms(&event->entry, terms, sizeof terms);
     struct out_json json = out_json_begin(stdout);
     out_json_string(&json, "name", name);
     out_json_string(&json, "pmu", pmu);
     out_json_string(&json, "type", types[event->accesses]);
     out_json_string(&json, "terms", terms);
-    out_json_string(&json, "description", pmu_entry_text(&event->entry, PMU_TEXT_BRIEF));
+    out_json_string(&json, "description", description);
     out_json_end(&json);
     return 0;
 }
 
 int record_list_events(struct pmu_machine *machine, bool json)
 {
-    static const char *const headings[] = {"Event", "PMU", "Type", "Terms"};
+    static const char *const headings[] = {"Event", "PMU", "Type", "Description"};
     struct out_table *table = json ? NULL : out_table_new("llll");
     for (size_t i = 0; table && i < sizeof headings / sizeof *headings; i++)
         out_table_cell(table, "%s", headings[i]);

@@ -26,7 +26,7 @@ subdir('count')
 
 subdir('plan')
 
-# subdir('record')
+subdir('record')
 
 subdir('robustness')
 

@@ -300,6 +300,8 @@ static int add_event(struct pmu_recorder *recorder, const struct pmu_event *even
                      bool *has_filter, struct pmu_error *error)
 {
     PK_TRY(check_recordable(event, error));
+    if (is_memory_event(event))
+        PK_TRY(pk_require_memory_events(recorder->machine, error));
     if (is_coded_as(event, "mem_load_leader"))
         return add_load_leader(recorder, event, leader, error);
 
@@ -370,6 +372,18 @@ static int check_coverage(struct pmu_recorder *recorder, struct pmu_error *error
     return 0;
 }
 
+static int encode(struct pmu_recorder *recorder, const char *spec, struct pmu_error *error)
+{
+    struct pmu_error absence;
+    int status = pmu_events_add(recorder->typed, spec, error);
+    if (status != 0 && spec != recorder->options.events)
+        pk_error_place(error, 0, 0);
+    if ((status == PMU_ERR_NO_PMU || status == PMU_ERR_OTHER_CPU) &&
+        pk_require_memory_events(recorder->machine, &absence) == PMU_ERR_NO_PMU)
+        pk_error_hint(error, "%s; %s", absence.message, absence.hint);
+    return status;
+}
+
 int pk_choose_samplers(struct pmu_recorder *recorder, struct pmu_error *error)
 {
     const struct pmu_recorder_options *options = &recorder->options;
@@ -377,10 +391,7 @@ int pk_choose_samplers(struct pmu_recorder *recorder, struct pmu_error *error)
     if (!spec)
         PK_TRY(pk_spec_for_accesses(recorder, &spec, error));
     PK_TRY(pmu_events_new(recorder->machine, &recorder->typed, error));
-    int status = pmu_events_add(recorder->typed, spec, error);
-    if (status != 0 && !options->events)
-        pk_error_place(error, 0, 0);
-    PK_TRY(status);
+    PK_TRY(encode(recorder, spec, error));
 
     bool has_filter = false;
     int leader = -1;

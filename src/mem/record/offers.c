@@ -58,6 +58,19 @@ int pmu_machine_each_memory_event(struct pmu_machine *machine, pmu_memory_event_
     return is_any ? 0 : pk_explain_absence(machine, error);
 }
 
+static int stop_at_first(const struct pmu_memory_event *event, void *context)
+{
+    (void)event;
+    (void)context;
+    return FOUND;
+}
+
+int pk_require_memory_events(struct pmu_machine *machine, struct pmu_error *error)
+{
+    int status = pmu_machine_each_memory_event(machine, stop_at_first, NULL, error);
+    return status == FOUND ? 0 : status;
+}
+
 struct choice {
     struct pmu_recorder *recorder;
     unsigned wanted, covered;

@@ -93,6 +93,7 @@ void pk_recorder_add_note(struct pmu_recorder *recorder, const char *note);
 
 /* offers.c: the event that one of a PMU's facts, such as "mem_load", names. False if it has none. */
 bool pk_event_for_role(struct pmu_device *device, const char *role, struct pmu_event *event);
+int pk_require_memory_events(struct pmu_machine *machine, struct pmu_error *error);
 int pk_spec_for_accesses(struct pmu_recorder *recorder, const char **spec, struct pmu_error *error);
 
 /* absence.c: why the machine cannot sample memory accesses. Returns PMU_ERR_NO_PMU. */

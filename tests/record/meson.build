@@ -1,0 +1,32 @@
+if is_disabler(pmukit_mem_dep)
+  subdir_done()
+endif
+
+scripted_rings = executable(
+  'record-scripted',
+  'scripted.c',
+  'kernel.c',
+  dependencies: [fixture_dep, pmukit_mem_dep],
+  link_args: ['-Wl,--wrap=pmu_event_open', '-Wl,--wrap=ioctl', '-Wl,--wrap=epoll_ctl'],
+)
+test('record-scripted', scripted_rings, suite: 'record')
+
+# Sanitizers would add faults of their own.
+faults = executable(
+  'faults',
+  'faults.c',
+  dependencies: dependency('threads'),
+  link_args: '-Wl,--build-id',
+  override_options: ['b_sanitize=none'],
+)
+
+foreach name : ['events', 'live', 'unprivileged', 'peer_pages', 'peer_trace']
+  test(
+    'record-' + name.replace('_', '-'),
+    find_program('python3'),
+    args: ['-B', files(name + '.py'), faults, workloads['confine'], scripted_rings],
+    depends: programs,
+    suite: 'record',
+    timeout: 120,
+  )
+endforeach
