@@ -31,7 +31,7 @@ static int open_for_trial(struct pmu_machine *machine, struct pmu_event event,
     attr->disabled = leader < 0;
     /* Without this Arm's driver leaves a disabled leader out when it checks the group. */
     attr->enable_on_exec = leader < 0 && cpu < 0;
-    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
     int descriptor = pmu_event_open(machine, &event, cpu < 0 ? 0 : -1, cpu, leader, 0, NULL);
 
@@ -56,7 +56,7 @@ static enum pmu_plan_verdict see_it_run(int leader)
 {
     int64_t deadline = thread_time() + PATIENCE_NS;
     struct {
-        uint64_t value, running;
+        uint64_t value, enabled, running;
     } reading;
 
     if (ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) != 0)

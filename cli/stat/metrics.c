@@ -44,6 +44,7 @@ int stat_open_metrics(struct stat_metrics *metrics, const struct stat_session *s
     struct pmu_error error;
 
     *metrics = (struct stat_metrics){.destination = destination, .title = describe_target(options)};
+    metrics->turns = pmu_plan_summary(planned->plan)->turns;
     list_refused(metrics, planned->plan);
 
     const struct metric_report_options how = {
@@ -100,20 +101,26 @@ static struct pmu_metric_count to_count(const struct stat_role *role, const stru
     };
 }
 
-/* What holds for all places: the refused events, and times, which have a row in one. Returns how many. */
-static size_t gather_common(const struct stat_metrics *metrics, const struct stat_report *report,
-                            struct pmu_metric_count *counts)
+/* duration_time has a row in one place only, but holds for all. */
+static bool is_common(const struct stat_role *role, const size_t *row_counts, const struct stat_row *row)
 {
-    bool *is_taken = cli_allocated(calloc(report->counter_count + 1, sizeof *is_taken));
+    return role->is_time && row_counts[row->counter] == 1;
+}
+
+/* What holds for all places, the refused events included. Returns how many counts that is. */
+static size_t gather_common(const struct stat_metrics *metrics, const struct stat_report *report,
+                            size_t *row_counts, struct pmu_metric_count *counts)
+{
+    const struct stat_row *end = report->rows + report->row_count;
     size_t count = metrics->refused_count;
 
     memcpy(counts, metrics->refused, count * sizeof *counts);
-    for (const struct stat_row *row = report->rows; row < report->rows + report->row_count; row++) {
-        if (role_of(metrics, report, row)->is_time && !is_taken[row->counter])
+    for (const struct stat_row *row = report->rows; row < end; row++)
+        row_counts[row->counter]++;
+    for (const struct stat_row *row = report->rows; row < end; row++) {
+        if (is_common(role_of(metrics, report, row), row_counts, row))
             counts[count++] = to_count(role_of(metrics, report, row), row);
-        is_taken[row->counter] = true;
     }
-    free(is_taken);
     return count;
 }
 
@@ -122,7 +129,8 @@ static int print_metrics(const struct stat_metrics *metrics, const struct stat_r
     const struct stat_options *options = metrics->destination->options;
     struct pmu_metric_count *counts =
         cli_allocated(calloc(report->counter_count + metrics->refused_count + 1, sizeof *counts));
-    size_t common_count = gather_common(metrics, report, counts);
+    size_t *row_counts = cli_allocated(calloc(report->counter_count + 1, sizeof *row_counts));
+    size_t common_count = gather_common(metrics, report, row_counts, counts);
     const struct stat_row *end = report->rows + report->row_count;
     const struct stat_row *row = report->rows;
     struct pmu_error error;
@@ -143,14 +151,15 @@ static int print_metrics(const struct stat_metrics *metrics, const struct stat_r
         for (; row < end && row->place.order == first->place.order; row++) {
             const struct stat_role *role = role_of(metrics, report, row);
 
-            if (role->metric_event == PMU_METRIC_NONE || role->is_time)
+            if (role->metric_event == PMU_METRIC_NONE || is_common(role, row_counts, row))
                 continue;
             counts[sample.count++] = to_count(role, row);
-            if ((double)row->count.enabled > sample.enabled)
+            if (!role->is_time && (double)row->count.enabled > sample.enabled)
                 sample.enabled = (double)row->count.enabled;
         }
         status = metric_report_add(metrics->report, &sample, &error);
     } while (status == 0 && row < end);
+    free(row_counts);
     free(counts);
     return status == 0 ? 0 : cli_report(&error, NULL);
 }
@@ -163,6 +172,20 @@ static bool is_shown(const struct stat_options *options, const struct stat_role 
     if (role->is_repeat || options->metrics_only)
         return false;
     return role->is_typed || !is_tree || options->verbose;
+}
+
+/* Whether some group never had its turn, in a run that could be replayed. */
+static bool was_too_short(const struct stat_metrics *metrics, const struct stat_report *report)
+{
+    const struct stat_options *options = metrics->destination->options;
+
+    if (options->replay || report->is_interval || !options->command || metrics->turns < 2)
+        return false;
+    for (const struct stat_row *row = report->rows; row < report->rows + report->row_count; row++) {
+        if (row->count.state == PMU_NOT_COUNTED && row->count.enabled)
+            return true;
+    }
+    return false;
 }
 
 int stat_print_with_metrics(const struct stat_report *report, void *context)
@@ -203,6 +226,9 @@ int stat_print_with_metrics(const struct stat_report *report, void *context)
     if (is_text && metrics->replays > 1)
         fprintf(destination->stream,
                 "\n Counted in %u runs, one for each group. The times are their means.\n", metrics->replays);
+    if (is_text && was_too_short(metrics, report))
+        fprintf(destination->stream, "\n Not all %u groups had a turn. Count for longer, or use --replay.\n",
+                metrics->turns);
     stat_print_footer(destination, &shown);
     free(counters);
     free(rows);

@@ -11,7 +11,7 @@ struct stat_role {
     unsigned shown_group; /* for stat_counter.group */
     unsigned flags;       /* enum pmu_metric_flag */
     bool is_typed, is_optional;
-    bool is_time;   /* the same in every place */
+    bool is_time;   /* duration_time or its like */
     bool is_repeat; /* an earlier run counted it too, and shows it */
 };
 
@@ -51,6 +51,7 @@ struct stat_metrics {
     struct pmu_metric_count *refused; /* stand-ins for the events that the plan left out */
     size_t refused_count;
     char *title;
+    unsigned turns;
     unsigned replays; /* the runs that make up a report; 0 without --replay */
 };
 

@@ -54,15 +54,18 @@ static void format_value(const struct printer *printer, const struct stat_row *r
 {
     double scale = printer->report->counters[row->counter].scale, value = row->value * scale;
     bool json = printer->options->json;
+    /* Metrics worked out from saved counts must come to the same. */
+    bool in_full =
+        json || (printer->options->separator && plan_request_has_metrics(&printer->options->metrics));
 
     if (row->count.state != PMU_COUNTED)
         snprintf(text, VALUE_SIZE, "<not %s>",
                  row->count.state == PMU_NOT_SUPPORTED ? "supported" : "counted");
-    else if (scale == 1 && (!json || printer->report->runs == 1)) /* a double would lose digits */
+    else if (scale == 1 && (!in_full || printer->report->runs == 1)) /* a double would lose digits */
         snprintf(text, VALUE_SIZE, "%" PRIu64 "%s", row->count.value, json ? ".000000" : "");
     else
         snprintf(text, VALUE_SIZE, "%.*f",
-                 json                                                              ? 6
+                 in_full                                                           ? 6
                  : scale >= 1 && scale < 0x1p63 && scale == (double)(int64_t)scale ? 0
                                                                                    : 2,
                  value);

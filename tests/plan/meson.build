@@ -10,3 +10,4 @@ endforeach
 
 test('command', files('command.py'), depends: pmu, suite: 'plan')
 test('every-cpu', files('every_cpu.py'), depends: pmu, suite: 'plan', timeout: 120)
+test('stat-metrics', files('stat_metrics.py'), args: scripted_pmu, depends: pmu, suite: 'plan', timeout: 120)
