@@ -8,6 +8,7 @@ pages = [
   'pmu-encode.1',
   'pmu-list.1',
   'pmu-mem.1',
+  'pmu-mem-record.1',
   'pmu-metrics.1',
   'pmu-plan.1',
   'pmu-show.1',
