@@ -13,6 +13,7 @@ fuzz_targets = {
   'metric_expression': 'import',
   'perf_data': 'mem',
   'platform_list': 'import',
+  'saved_counts': 'import',
   'spe': 'mem',
   'sysfs': 'core',
 }

@@ -22,7 +22,7 @@ subdir('explore')
 
 subdir('count')
 
-# subdir('metric')
+subdir('metric')
 
 subdir('plan')
 

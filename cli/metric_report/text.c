@@ -21,8 +21,8 @@ enum {
 };
 
 struct row_state {
-    bool has_later_sibling;
-    bool has_shown_child; /* while siblings are being found */
+    bool is_shown, has_later_sibling;
+    bool has_shown_child; /* while the rows are being chosen */
     bool was_marked;
 };
 
@@ -132,12 +132,7 @@ static void put_value(struct metric_text *text, enum out_style style, double val
     if (size >= 1e15 || (size > 0 && size < 0.001 && !is_in_tree))
         snprintf(digits, sizeof digits, "%.2e", value);
     else if (!isnan(value))
-        snprintf(digits, sizeof digits, "%.*f",
-                 is_in_tree    ? 3
-                 : size >= 1e5 ? 0
-                 : size >= 10  ? 2
-                               : 3,
-                 value + 0.0);
+        snprintf(digits, sizeof digits, "%.*f", size >= 1e5 ? 0 : 3, value + 0.0);
     put_right(text, style, digits, VALUE_WIDTH);
 }
 
@@ -154,19 +149,20 @@ static void print_footnote(struct metric_text *text, const char *words)
 
 /* ---- Trees ---- */
 
-static bool is_shown(const struct metric_report *report, size_t index)
-{
-    return !(pmu_evaluator_value(report->evaluator, index)->flags & PMU_METRIC_EXPLAINED);
-}
-
-static void find_siblings(const struct metric_report *report)
+static void choose_rows(const struct metric_report *report)
 {
     struct row_state *rows = report->text->rows;
 
     for (size_t i = report->count; i-- > 0;) {
-        size_t parent = pmu_metrics_get(report->metrics, i)->parent;
+        const struct pmu_metric *metric = pmu_metrics_get(report->metrics, i);
+        const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, i);
+        size_t parent = metric->parent;
+        /* Below a node with no value, more rows without one would only repeat that. */
+        bool is_repeat =
+            metric->level > 1 && value->reason && pmu_evaluator_value(report->evaluator, parent)->reason;
+        rows[i].is_shown = !(value->flags & PMU_METRIC_EXPLAINED) && (!is_repeat || rows[i].has_shown_child);
         rows[i].has_shown_child = false;
-        if (parent == PMU_METRIC_NONE || !is_shown(report, i))
+        if (parent == PMU_METRIC_NONE || !rows[i].is_shown)
             continue;
         rows[i].has_later_sibling = rows[parent].has_shown_child;
         rows[parent].has_shown_child = true;
@@ -250,7 +246,7 @@ static size_t print_tree(const struct metric_report *report, size_t root)
 
     do {
         const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, i);
-        if (!is_shown(report, i))
+        if (!text->rows[i].is_shown)
             continue;
         print_node(report, i, pmu_metrics_get(report->metrics, root)->expression[0]);
         all.flags |= value->flags;
@@ -319,7 +315,7 @@ void metric_print_text(const struct metric_report *report, const struct metric_s
         snprintf(time, sizeof time, "%.3f s", sample->time);
     metric_place_name(sample, place);
     if (text->has_trees) {
-        find_siblings(report);
+        choose_rows(report);
         skip_line(text);
         put_lead(text, time, place, true);
         if (time[0] || place[0])

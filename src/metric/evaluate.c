@@ -437,5 +437,10 @@ int pmu_evaluator_run(struct pmu_evaluator *evaluator, const struct pmu_metric_c
         run_formula(evaluator, i);
     for (size_t i = 0; i < set->rows.count; i++)
         fill_row(evaluator, i);
+    for (size_t i = 0; i < set->rows.count; i++)
+        if (set->rows.items[i].metric.kind == PMU_METRIC_ROOT && set->rows.items[i].formula == PK_NONE &&
+            isnan(evaluator->explained[i]))
+            evaluator->values[i] = (struct pmu_metric_value){
+                .value = NAN, .share = NAN, .reason = "none of its parts has a value"};
     return 0;
 }

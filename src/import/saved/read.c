@@ -151,8 +151,9 @@ static int read_line(struct reading *reading, struct pk_span whole)
     reading->has_text_heading |= has_prefix(line, "Performance counter stats");
     if (!is_json(reading, line) || (reading->csv.separator[0] && !has_prefix(line, "{\""))) {
         /* Blanks may be the separators of empty cells, but spaces before a time are padding. */
-        bool is_padded = whole.text[0] == ' ' && line.text - whole.text < TIME_WIDTH &&
-                         memchr(line.text, '.', line.length) == whole.text + TIME_WIDTH;
+        bool is_padded =
+            whole.text[0] == ' ' &&
+            (has_prefix(line, "summary") || memchr(line.text, '.', line.length) == whole.text + TIME_WIDTH);
         return take_result(reading,
                            pk_read_csv_line(&reading->csv, is_padded ? line : whole, &record, reading->error),
                            &record);
