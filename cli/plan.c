@@ -122,7 +122,7 @@ static void print_text(const struct pmu_plan *plan)
 static void print_summary(const struct pmu_plan_summary *summary)
 {
     if (summary->turns < 2)
-        printf("\nThese can be counted at the same time");
+        printf("\nThe events above can be counted at the same time");
     else if (summary->turns == summary->least_turns)
         printf("\n%u groups take turns, the fewest possible", summary->turns);
     else
@@ -184,8 +184,8 @@ static int explain(const struct planning *planning)
             continue;
         plan_describe_note(note, text);
         say(planning, text, is_failure);
-        failed |= note->kind == PMU_PLAN_NOTE_UNAVAILABLE ? is_named(&planning->request, note->subject)
-                                                          : is_failure;
+        if (is_failure && !failed)
+            failed = note->kind != PMU_PLAN_NOTE_UNAVAILABLE || is_named(&planning->request, note->subject);
     }
     for (size_t i = 0; (group = pmu_plan_group(plan, i)); i++)
         failed |= group->verdict == PMU_PLAN_REFUSED;

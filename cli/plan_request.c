@@ -3,7 +3,6 @@
 #include "metric_report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 void plan_request_metrics(struct plan_request *request, const char *names)
 {
@@ -133,28 +132,21 @@ void plan_report_unavailable(const struct pmu_metrics *metrics)
     }
 }
 
-static bool is_left_out(const struct pmu_plan *plan, const struct pmu_metric *metric)
-{
-    const struct pmu_plan_note *note;
-
-    for (size_t i = 0; (note = pmu_plan_note(plan, i)); i++) {
-        if (note->kind == PMU_PLAN_NOTE_UNAVAILABLE && strcmp(note->subject, metric->name) == 0 &&
-            (!*metric->pmu || strcmp(note->pmu, metric->pmu) == 0))
-            return true;
-    }
-    return false;
-}
-
 bool plan_has_available(const struct plan_result *result)
 {
+    bool *is_left_out = cli_allocated(calloc(pmu_metrics_count(result->metrics) + 1, sizeof(*is_left_out)));
+    const struct pmu_plan_note *note;
     const struct pmu_metric *metric;
+    bool found = false;
 
-    for (size_t i = 0; (metric = pmu_metrics_get(result->metrics, i)); i++) {
-        if (!metric->unavailable && metric->kind != PMU_METRIC_REMAINDER &&
-            !is_left_out(result->plan, metric))
-            return true;
+    for (size_t i = 0; (note = pmu_plan_note(result->plan, i)); i++) {
+        if (note->kind == PMU_PLAN_NOTE_UNAVAILABLE)
+            is_left_out[note->metric] = true;
     }
-    return false;
+    for (size_t i = 0; !found && (metric = pmu_metrics_get(result->metrics, i)); i++)
+        found = !metric->unavailable && metric->kind != PMU_METRIC_REMAINDER && !is_left_out[i];
+    free(is_left_out);
+    return found;
 }
 
 const char *plan_kind_of_core(struct pmu_machine *machine, const struct pmu_event *event)

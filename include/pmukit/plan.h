@@ -73,6 +73,7 @@ struct pmu_plan_note {
     const char *pmu;
     const char *subject; /* the metric, the event, or a group's first event; "" if it is about the PMU */
     const char *text;
+    size_t metric;                   /* the index of the one left out, for PMU_PLAN_NOTE_UNAVAILABLE */
     struct pmu_plan_member left_out; /* which event, for PMU_PLAN_NOTE_UNCOUNTABLE */
 };
 

@@ -4,6 +4,7 @@
  */
 #include "plan/attempt.h"
 
+#include "base/index.h"
 #include "plan/explain.h"
 #include "plan/pack.h"
 
@@ -33,7 +34,8 @@ struct attempt {
     const struct pk_rules *rules;
     struct pk_arena arena;
     PK_VECTOR(struct judged) judged;
-    PK_VECTOR(uint32_t) companions;
+    struct pk_index candidates; /* the first `candidate_count` events, by what a companion must match */
+    uint32_t candidate_count;
     struct ranked *ranked;
     uint32_t *rank_of;
     const char **names;
@@ -46,6 +48,13 @@ static const struct pk_group no_events;
 static struct pk_lane_event *event_of(const struct attempt *attempt, uint32_t rank)
 {
     return &attempt->lane->events.items[attempt->ranked[rank].event];
+}
+
+static struct pmu_plan_note *last_note(const struct attempt *attempt)
+{
+    struct pmu_plan *plan = attempt->planner->plan;
+
+    return &plan->notes.items[plan->notes.count - 1];
 }
 
 static bool can_accompany(const struct pmu_event *candidate, const struct pmu_event *event,
@@ -86,28 +95,34 @@ static struct pmu_event *make_companion(struct pk_planner *planner, const struct
     return made->spec ? made : NULL;
 }
 
-/* One of the lane's own events if it will do, else a new one. Few differ, so those found are tried first. */
+static uint32_t hash_code(uint64_t code)
+{
+    return pk_hash_bytes(&code, sizeof(code));
+}
+
+/* One of the lane's own events if it will do, else a new one. All of a PMU's companions have one mask. */
 static bool find_companion(struct attempt *attempt, const struct pmu_event *event, struct judged *judged)
 {
     struct pk_lane *lane = attempt->lane;
     const struct pk_companion *wanted = &judged->verdict.companion;
-    uint32_t at = 0;
 
-    for (size_t i = 0; i < attempt->companions.count; i++) {
-        judged->companion = attempt->companions.items[i];
-        if (can_accompany(lane->events.items[judged->companion].event, event, wanted))
-            return true;
-    }
-    while (at < lane->events.count && !can_accompany(lane->events.items[at].event, event, wanted))
-        at++;
-    if (at == lane->events.count) {
-        const struct pmu_event *made = make_companion(attempt->planner, event, wanted);
+    for (; attempt->candidate_count < lane->events.count; attempt->candidate_count++) {
+        uint64_t code = lane->events.items[attempt->candidate_count].event->attr.perf.config;
 
-        if (!made || !pk_lane_add_event(lane, made, 0))
+        if (!pk_index_add(&attempt->candidates, hash_code(code & wanted->mask), attempt->candidate_count))
             return false;
     }
-    judged->companion = at;
-    return pk_push(&attempt->companions, at);
+    judged->companion = (uint32_t)lane->events.count;
+    PK_FOR_EACH_MATCH(at, &attempt->candidates, hash_code(wanted->config & wanted->mask)) {
+        if (at < judged->companion && can_accompany(lane->events.items[at].event, event, wanted))
+            judged->companion = (uint32_t)at;
+    }
+    if (judged->companion < lane->events.count)
+        return true;
+
+    const struct pmu_event *made = make_companion(attempt->planner, event, wanted);
+
+    return made && pk_lane_add_event(lane, made, 0);
 }
 
 /* Kernels differ in their legacy events, so one that can be asked has the last word. */
@@ -137,8 +152,10 @@ static bool judge_events(struct attempt *attempt)
         if (judged->verdict.companion.config && !find_companion(attempt, event, judged))
             return false;
     }
-    for (size_t i = 0; i < attempt->companions.count; i++)
-        attempt->judged.items[attempt->companions.items[i]].is_companion = true;
+    for (size_t i = 0; i < attempt->judged.count; i++) {
+        if (attempt->judged.items[i].companion != PK_NO_EVENT)
+            attempt->judged.items[attempt->judged.items[i].companion].is_companion = true;
+    }
     return true;
 }
 
@@ -263,8 +280,7 @@ static int leave_out_if_uncountable(struct attempt *attempt, uint32_t rank)
     PK_TRY(pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNCOUNTABLE, attempt->lane, attempt->names[rank],
                        reason));
 
-    struct pmu_plan *plan = attempt->planner->plan;
-    struct pmu_plan_note *note = &plan->notes.items[plan->notes.count - 1];
+    struct pmu_plan_note *note = last_note(attempt);
 
     note->left_out.typed_event = event_of(attempt, rank)->typed_event;
     note->left_out.metric_event = event_of(attempt, rank)->metric_event;
@@ -366,12 +382,16 @@ static int add_request(struct attempt *attempt, size_t index, uint32_t *ranks)
 {
     const struct pk_request *request = &attempt->lane->requests.items[index];
 
-    for (size_t i = request->first; request->is_metric && i < request->first + request->count; i++) {
+    for (size_t i = request->first; request->metric != PMU_METRIC_NONE && i < request->first + request->count;
+         i++) {
         const char *refusal = attempt->ranked[attempt->rank_of[attempt->lane->requested.items[i]]].refusal;
 
-        if (refusal)
-            return pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNAVAILABLE, attempt->lane, request->subject,
-                               refusal);
+        if (!refusal)
+            continue;
+        PK_TRY(pk_add_note(attempt->planner, PMU_PLAN_NOTE_UNAVAILABLE, attempt->lane, request->subject,
+                           refusal));
+        last_note(attempt)->metric = request->metric;
+        return 0;
     }
 
     uint32_t count = gather(attempt, index, ranks);
@@ -470,7 +490,7 @@ int pk_attempt(struct pk_planner *planner, struct pk_lane *lane, const struct pk
 
     free(packing.groups);
     free(attempt.judged.items);
-    free(attempt.companions.items);
+    pk_index_free(&attempt.candidates);
     free(attempt.bundles.items);
     pk_arena_free(&attempt.arena);
     return status;

@@ -121,7 +121,8 @@ static bool add_event(struct collector *collector, const struct pmu_event *event
         return false;
 
     struct pk_lane *lane = &collector->planner->lanes.items[box->place.lane];
-    const uint64_t key[] = {box->place.lane, event->attr.perf.config, pk_hash_name(pk_span_of(event->label))};
+    const uint64_t key[] = {box->place.lane, event->attr.perf.config, event->attr.perf.config1,
+                            event->attr.perf.config2, pk_hash_name(pk_span_of(event->label))};
     uint32_t hash = pk_hash_bytes(key, sizeof(key));
 
     PK_FOR_EACH_MATCH(at, &collector->event_index, hash) {
@@ -188,6 +189,7 @@ static int collect_typed(struct collector *collector, const struct pmu_events *e
             event->leader < 0 ? event : pmu_events_get(events, (size_t)event->leader);
         const struct pk_request request = {
             .subject = leader->label,
+            .metric = PMU_METRIC_NONE,
             .if_split = (event->flags & PMU_EVENT_WEAK_GROUP) ? PMU_PLAN_NOTE_SPLIT : PMU_PLAN_NOTE_BROKEN,
             .serial = collector->serial + 1 + leader->item,
         };
@@ -290,7 +292,8 @@ static bool request_event(struct collector *collector, const struct pk_request *
 
 static bool request_alone(struct collector *collector, size_t index)
 {
-    const struct pk_request request = {.subject = "", .serial = ++collector->serial};
+    const struct pk_request request = {
+        .subject = "", .metric = PMU_METRIC_NONE, .serial = ++collector->serial};
 
     return request_event(collector, &request, index);
 }
@@ -306,11 +309,11 @@ static const char *vendor_split(const struct pmu_metric *metric, const struct pm
     return NULL;
 }
 
-static bool request_metric(struct collector *collector, const struct pmu_metric *metric)
+static bool request_metric(struct collector *collector, const struct pmu_metric *metric, size_t index)
 {
     const struct pk_request request = {
         .subject = metric->name,
-        .is_metric = true,
+        .metric = index,
         .if_split = PMU_PLAN_NOTE_SPLIT,
         .vendor_split = vendor_split(metric, &collector->planner->plan->summary),
         .serial = ++collector->serial,
@@ -343,7 +346,7 @@ static int collect_metrics(struct collector *collector, const struct pmu_metrics
     for (size_t i = 0; added && i < event_count; i++)
         added = add_metric_event(collector, i);
     for (size_t i = 0; added && (metric = pmu_metrics_get(metrics, i)); i++)
-        added = metric->unavailable || request_metric(collector, metric);
+        added = metric->unavailable || request_metric(collector, metric, i);
     for (size_t i = 0; added && i < event_count; i++)
         added = !pmu_metrics_event(metrics, i)->in_every_group || request_alone(collector, i);
     return added ? 0 : pk_fail_memory(planner->error);

@@ -164,6 +164,13 @@ static void explain_counters(const struct clash *clash, const uint32_t *events, 
     struct pk_group confined;
     size_t total = find_confined(clash, events, count, mask, &confined);
 
+    if (total == 1 && problem->residents.count) {
+        pk_text_printf(text, "there is no room on ");
+        put_counters(clash, mask);
+        pk_text_printf(text, " beside ");
+        put_names(clash, &problem->residents, problem->residents.count);
+        return;
+    }
     put_number(text, total);
     pk_text_printf(text, " of these can use only ");
     put_counters(clash, mask);

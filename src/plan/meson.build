@@ -2,6 +2,7 @@ library_sources += files(
   'amd.c',
   'arm.c',
   'attempt.c',
+  'bound.c',
   'code_map.c',
   'collect.c',
   'explain.c',

@@ -5,6 +5,8 @@
  */
 #include "plan/pack.h"
 
+#include "plan/bound.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,6 @@ enum {
     SCAN_WINDOW = 128,     /* groups tried on either side of where the like of a bundle last went */
     SHAPE_COUNT = 251,
     OUTLINE_BITS = 512,
-    MASK_MAX = 32, /* distinct sets of counters that the lower bound looks at */
     PASS_MAX = 24,
     PASS_STEPS = 15000,
     SEARCH_BUNDLE_MAX = 64,
@@ -139,50 +140,6 @@ static void drop_subsets(struct packer *packer, bool *used)
         }
     }
     packer->item_count = kept;
-}
-
-static unsigned occupies_within(const struct pk_demand *demand, uint64_t mask)
-{
-    if (demand->reach & ~mask)
-        return 0;
-    return demand->load ? demand->load : 1;
-}
-
-/* The events that are confined to a set of counters need at least their number over its size in groups. */
-static size_t lower_bound(const struct pk_problem *problem, const bool *used, uint64_t *scarcest)
-{
-    uint64_t masks[MASK_MAX] = {pk_low_bits(problem->general)};
-    size_t mask_count = 1;
-    size_t bound = 1;
-
-    for (uint32_t i = 0; i < problem->event_count && mask_count < MASK_MAX; i++) {
-        size_t at = 0;
-
-        while (at < mask_count && masks[at] != problem->demands[i].reach)
-            at++;
-        if (at == mask_count && used[i])
-            masks[mask_count++] = problem->demands[i].reach;
-    }
-    for (size_t m = 0; m < mask_count; m++) {
-        size_t room = pk_bit_count(masks[m]);
-        size_t held = 0;
-        size_t wanted = 0;
-
-        for (uint32_t i = 0; i < problem->residents.count; i++)
-            held += occupies_within(&problem->demands[problem->residents.events[i]], masks[m]);
-        for (uint32_t i = 0; i < problem->event_count; i++)
-            wanted += used[i] ? occupies_within(&problem->demands[i], masks[m]) : 0;
-        if (room <= held || wanted <= room - held)
-            continue;
-
-        size_t needed = (wanted - 1) / (room - held) + 1;
-
-        if (needed > bound || (needed == bound && room < pk_bit_count(*scarcest))) {
-            bound = needed;
-            *scarcest = masks[m];
-        }
-    }
-    return bound;
 }
 
 static struct outline outline_of(const struct pk_problem *problem, const struct pk_group *group)
@@ -360,9 +317,10 @@ bool pk_pack(const struct pk_problem *problem, const struct pk_bundle *bundles, 
             packer.items[i] = describe(problem, &bundles[i], i);
         drop_subsets(&packer, used);
         packing->count = SIZE_MAX;
-        packing->least = lower_bound(problem, used, &packing->scarcest);
-        solve(&packer);
+        allocated = pk_lower_bound(problem, used, &packing->least, &packing->scarcest);
     }
+    if (allocated)
+        solve(&packer);
     free(used);
     free(packer.items);
     free(packer.trial);

@@ -26,6 +26,7 @@ int pk_add_note(struct pk_planner *planner, enum pmu_plan_note_kind kind, const 
         .pmu = lane->boxes.items[0],
         .subject = pk_arena_strdup(&plan->arena, subject),
         .text = pk_arena_strdup(&plan->arena, text),
+        .metric = PMU_METRIC_NONE,
         .left_out = {PMU_METRIC_NONE, PMU_METRIC_NONE, 0},
     };
 

@@ -29,7 +29,7 @@ struct pk_lane_copy {
 /* Events that would like to share a group. */
 struct pk_request {
     const char *subject;
-    bool is_metric; /* it is of no use without every one of its events */
+    size_t metric; /* or PMU_METRIC_NONE; a metric is of no use without every one of its events */
     enum pmu_plan_note_kind if_split;
     const char *vendor_split; /* NULL, or why the vendor wants them apart */
     size_t first, count;      /* a range of pk_lane.requested */

@@ -131,6 +131,12 @@ class Rules(Case):
         self.groups("0x00000000413fd0c1", "-e", "LLC-loads,instructions")
         self.assertIn("only the kernel knows whether it has LLC-loads\n", self.reasons)
 
+    def test_shared_registers_prove_a_plan_the_smallest(self):
+        events = ",".join(f"cpu/config=0x12a,config1={value}/" for value in range(1, 200))
+        text = self.plan(SAPPHIRE_RAPIDS, "-e", events).stdout
+        self.assertIn("100 groups take turns, the fewest possible", text)
+        self.assertIn("a different value in an offcore response register", text)
+
     def test_reason_is_the_rule_that_costs_most(self):
         self.assertEqual(len(self.groups(POWER8, "-e", "r100f8,r1001c,r20012,r20016,r20018")), 3)
         self.assertIn("three of these can use only PMC 2", self.reasons)
