@@ -85,8 +85,13 @@ void out_json_signed(struct out_json *json, const char *key, int64_t value)
 
 void out_json_number(struct out_json *json, const char *key, double value)
 {
+    out_json_rounded(json, key, value, 15);
+}
+
+void out_json_rounded(struct out_json *json, const char *key, double value, int digits)
+{
     if (isfinite(value))
-        fprintf(start_value(json, key), "%.15g", value);
+        out_significant(start_value(json, key), value, digits);
     else
         out_json_string(json, key, NULL);
 }

@@ -7,6 +7,7 @@ helper_folder = run_command(
 cli_common_sources = files(
   'attr.c',
   'csv.c',
+  'decimal.c',
   'dispatch.c',
   'json.c',
   'machine_options.c',

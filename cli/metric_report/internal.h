@@ -30,7 +30,7 @@ void metric_remark(const struct pmu_metric_value *value, char remark[METRIC_REMA
 /* "CPU3", "S0-D0-C1 /user.slice", or "". */
 void metric_place_name(const struct metric_sample *sample, char name[METRIC_PLACE_SIZE]);
 
-/* A share of time as a percentage that only the whole rounds to 100. */
+/* A share of time as a percentage with two decimals, which is 100 only for the whole. */
 double metric_percent_running(double running);
 
 /* ---- lines.c ---- */

@@ -24,7 +24,7 @@ static void print_json_flags(struct out_json *json, const struct pmu_metric_valu
         if (value->flags & known[i].flag)
             out_json_bool(json, known[i].key, true);
     if (value->running < 1)
-        out_json_fixed(json, "pcnt-running", metric_percent_running(value->running), 2);
+        out_json_number(json, "pcnt-running", metric_percent_running(value->running));
 }
 
 void metric_print_json(const struct metric_report *report, const struct metric_sample *sample)
@@ -67,7 +67,7 @@ static void text_cell(const struct metric_report_options *options, const char *t
 static void number_cell(const struct metric_report_options *options, double number)
 {
     if (isfinite(number))
-        fprintf(options->stream, "%.15g", number);
+        out_significant(options->stream, number, 15);
     fputs_unlocked(options->separator, options->stream);
 }
 

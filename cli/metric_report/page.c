@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    DIGITS = 7 /* more than the page shows */
+};
+
 static const char *const page_lines[] = {
 #include "metric_page.inc"
 };
@@ -34,15 +38,6 @@ static void write_metrics(const struct metric_report *report, struct out_json *j
     out_json_close(json, ']');
 }
 
-/* Numbers have seven digits, which is more than the page shows. */
-static void write_number(struct out_json *json, double number)
-{
-    char digits[32];
-
-    snprintf(digits, sizeof digits, "%.7g", number);
-    out_json_number(json, NULL, strtod(digits, NULL));
-}
-
 /* For each metric [value, share, is over, remark], where a reason takes the remark's place. */
 static int write_sum(const struct metric_report *report, const struct metric_series *series,
                      const struct metric_sum *sum, struct out_json *json, struct pmu_error *error)
@@ -56,8 +51,8 @@ static int write_sum(const struct metric_report *report, const struct metric_ser
         char remark[METRIC_REMARK_SIZE];
         metric_remark(value, remark);
         out_json_open(json, NULL, '[');
-        write_number(json, value->value);
-        write_number(json, value->share);
+        out_json_rounded(json, NULL, value->value, DIGITS);
+        out_json_rounded(json, NULL, value->share, DIGITS);
         out_json_unsigned(json, NULL, (value->flags & PMU_METRIC_OVER) != 0);
         if (value->reason || remark[0])
             out_json_string(json, NULL, value->reason ? value->reason : remark);

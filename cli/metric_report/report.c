@@ -109,9 +109,11 @@ void metric_remark(const struct pmu_metric_value *value, char remark[METRIC_REMA
     char *end = remark;
 
     *end = '\0';
-    if (value->running < 1)
-        end += sprintf(end, "ran %.*f%% of the time", value->running < 0.01 || value->running > 0.99 ? 2 : 0,
-                       metric_percent_running(value->running));
+    if (value->running < 1) {
+        double percent = metric_percent_running(value->running);
+        end = stpcpy(out_decimal(stpcpy(end, "ran "), percent, percent < 1 || percent > 99 ? 2 : 0),
+                     "% of the time");
+    }
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (value->flags & known[i].flag)
             end = stpcpy(stpcpy(end, end > remark ? ", " : ""), known[i].words);
@@ -128,9 +130,10 @@ void metric_place_name(const struct metric_sample *sample, char name[METRIC_PLAC
 
 double metric_percent_running(double running)
 {
-    const double highest_part = 0.9999;
-
-    return running >= 1 ? 100 : running <= 0 ? 0 : 100 * (running < highest_part ? running : highest_part);
+    if (running >= 1)
+        return 100;
+    unsigned hundredths = running > 0 ? (unsigned)(running * 10000 + 0.5) : 0;
+    return (hundredths < 10000 ? hundredths : 9999) / 100.0;
 }
 
 bool metric_parse_level(const char *text, unsigned *level)

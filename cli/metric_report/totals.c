@@ -191,7 +191,8 @@ static void add_sample(struct metric_totals *totals, struct metric_sum *sum,
         };
         column = find_column(totals, count, column + 1);
         /* The same time passes in every place. */
-        if (!event || !event->is_time || column >= sum->count || sum->cells[column].serial != totals->serial)
+        bool is_duration = event && event->is_time && strcmp(event->spec, "duration_time") == 0;
+        if (!is_duration || column >= sum->count || sum->cells[column].serial != totals->serial)
             add_cell(sum, column, &cell);
     }
 }

@@ -251,7 +251,7 @@ static int compile(struct pk_builder *builder, uint32_t instance, enum pmu_text 
 
     int status = pmu_expr_parse(text, text ? strlen(text) : 0, &expr, builder->error);
     if (status) {
-        pk_error_prefix(builder->error, "%s: the %s of %s: ", pmu_entry_source(&definition->entry),
+        pk_error_prefix(builder->error, "%s: the %s of %s", pmu_entry_source(&definition->entry),
                         compilation.is_threshold ? "threshold" : "expression", definition->name);
         pk_error_place(builder->error, 0, 0);
         return status;

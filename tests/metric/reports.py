@@ -57,6 +57,14 @@ class Reports(Case):
             ["1.500 s", "CPU2", "tiny", "1.20e-08", "ran 25% of the time, user space only"],
             ["1.500 s", "CPU2", "lacking", "n/a", "C: not among the counts"]])
 
+    def test_numbers_of_every_size(self):
+        numbers = [sign * digits * 10.0 ** power for sign in (1, -1) for digits in (0, 1, 9.999999999999999, 1.0234567890123)
+                   for power in (-300, *range(-6, 18), 300)]
+        self.define(*(metric(f"m{i}", repr(number)) for i, number in enumerate(numbers)))
+        rows = self.named("", "all")
+        for i, number in enumerate(numbers):
+            self.assertAlmostEqual(rows[f"m{i}"]["value"], number, delta=abs(number) * 1e-14)
+
     def test_csv(self):
         rows = {row["metric"]: row for row in csv.DictReader(io.StringIO(self.run_metrics(STACK, "--topdown", "-x;").stdout), delimiter=";")}
         for name, row in self.named(STACK, "--topdown").items():

@@ -53,12 +53,18 @@ class Saved(Case):
         self.gives(saved, [3, 2])
         self.gives(saved + "CPU0,2000000000,ns,duration_time,1,100.00,,\n", [6, 5], "rate")
 
+    def test_each_cpu_has_its_own_user_time(self):
+        self.define(metric("user", "user_time / duration_time"))
+        saved = "CPU0,1000,ns,duration_time,1,100.00\nCPU0,500,ns,user_time,1,100.00\nCPU1,250,ns,user_time,1,100.00\n"
+        self.gives(saved, [0.5, 0.25], "user")
+        self.assertEqual(self.values(saved, "user", "--total"), [0.75])
+
     def test_files_as_people_save_them(self):
         clean = counts(A=12, B=4)
         for saved in ["\ufeff" + clean, clean.replace("\n", "\r\n"), clean.replace("\n", "\r"), clean.lower(),
                       "# started on Monday\n\n" + clean.replace("\n", "\n\n"), clean.rstrip(), "12,,A\n4,,B\n",
                       '"12","","A","1000","100.00"\n"4","","B","1000","100.00"\n', " 12 , , A , 9 , 100\n 4 , , B , 9 , 100\n",
-                      "1.200.000;;A;9;100\n400'000;;B;9;100\n", '"1,200,000",,A,9,100\n4E+05,,B,9,100\n']:
+                      "1.200.000;;A;9;100\n400 000;;B;9;100\n", '"1,200,000",,A,9,100\n4E+05,,B,9,100\n']:
             self.gives(saved)
 
     def test_json(self):
@@ -134,6 +140,7 @@ class Saved(Case):
         self.refused(cut, ["ratio"], "counts:2: skipped")
 
     def test_refusals(self):
+        self.refused(counts(A="NaN", B=4), ["ratio"], "counts:1: expected a count")
         self.refused(counts(A=12, B=-4), ["ratio"], "counts:2:")
         self.refused(lines({"counter-value": "many", "event": "A"}), ["ratio"], "counts:1:", "'many'")
         self.refused("12;;A;9;100\n4.000;;B;9;100\n", ["ratio"], "counts:2:", "thousands")

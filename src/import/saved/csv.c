@@ -314,16 +314,6 @@ static bool find_separator(struct pk_csv_reader *reader, struct row *row, struct
     return false;
 }
 
-/* A row that someone has typed may end with the event. */
-static bool parse_short(struct row *row, struct pk_span line)
-{
-    for (const char *separator = ",;\t|"; *separator; separator++)
-        if (parse(row, line, (struct pk_span){separator, 1}) && !row->record.cgroup.length &&
-            looks_right(row))
-            return true;
-    return false;
-}
-
 /* A row for a metric alone has empty cells where a count would be. */
 static bool is_metric_row(const struct row *row)
 {
@@ -338,9 +328,32 @@ static bool is_metric_row(const struct row *row)
 static bool is_damaged(const struct row *row)
 {
     for (size_t i = 3; i + 1 < row->count; i++)
-        if (is_digits(row, i) && has_shape(row->cells[i + 1], "#.#") && row->numbers[i + 1] <= 100)
+        if (is_digits(row, i) && has_shape(row->cells[i + 1], "#.#") &&
+            row->cells[i + 1].length >= strlen("0.00") && row->numbers[i + 1] <= 100)
             return true;
     return false;
+}
+
+/* Before any whole row. One that someone has typed may end with the event. */
+static int parse_first(struct pk_csv_reader *reader, struct row *row, struct pk_span line)
+{
+    if (find_separator(reader, row, line))
+        return PK_LINE_COUNT;
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        if (parse(row, line, (struct pk_span){separator, 1}) && !row->record.cgroup.length &&
+            looks_right(row))
+            return PK_LINE_COUNT;
+        if (is_damaged(row))
+            return PMU_ERR_FORMAT;
+    }
+    return PK_LINE_FOREIGN;
+}
+
+static int parse_later(const struct pk_csv_reader *reader, struct row *row, struct pk_span line)
+{
+    if (parse(row, line, pk_span_of(reader->separator)) && row->is_whole)
+        return PK_LINE_COUNT;
+    return is_metric_row(row) ? PK_LINE_OWN : is_damaged(row) ? PMU_ERR_FORMAT : PK_LINE_FOREIGN;
 }
 
 /* Undoes what made a cell safe: doubled quotes, and the ' that keeps a spreadsheet from running it. */
@@ -364,18 +377,12 @@ int pk_read_csv_line(struct pk_csv_reader *reader, struct pk_span line, struct p
                      struct pmu_error *error)
 {
     struct row row;
+    int kind = reader->separator[0] ? parse_later(reader, &row, line) : parse_first(reader, &row, line);
 
-    if (!reader->separator[0]) {
-        if (!find_separator(reader, &row, line) && !parse_short(&row, line))
-            return PK_LINE_FOREIGN;
-    } else if (!parse(&row, line, pk_span_of(reader->separator)) || !row.is_whole) {
-        if (is_metric_row(&row))
-            return PK_LINE_OWN;
-        if (is_damaged(&row))
-            return pk_fail(error, PMU_ERR_FORMAT, "expected a count, its unit and its event in '%.*s'",
-                           PK_SPAN_ARGS(line));
-        return PK_LINE_FOREIGN;
-    }
+    if (kind == PMU_ERR_FORMAT)
+        return pk_fail(error, kind, "expected a count, its unit and its event in '%.*s'", PK_SPAN_ARGS(line));
+    if (kind != PK_LINE_COUNT)
+        return kind;
     *record = row.record;
     pk_arena_reset(&reader->unquoted);
     PK_TRY(unquote(reader, &row, &record->place, error));

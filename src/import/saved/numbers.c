@@ -44,9 +44,9 @@ static char find_grouping(struct pk_span text)
 {
     const char *end = text.text + text.length, *mark = text.text + count_digits(text.text, end);
 
-    if (mark == end || mark > text.text + 3 || !strchr(".,'", *mark) || count_digits(mark + 1, end) != 3)
+    if (mark == end || mark > text.text + 3 || !strchr(".,' ", *mark) || count_digits(mark + 1, end) != 3)
         return 0;
-    return (char)(*mark == '\'' || (mark + 4 < end && strchr(".,", mark[4])) ? *mark : 0);
+    return (char)(*mark == '\'' || *mark == ' ' || (mark + 4 < end && strchr(".,", mark[4])) ? *mark : 0);
 }
 
 double pk_saved_number(struct pk_span text)
@@ -61,7 +61,7 @@ double pk_saved_number(struct pk_span text)
         return number;
     char grouping = find_grouping(text);
     for (const char *c = text.text; c < end; c++) {
-        if (!pk_is_digit(*c) && !strchr(".,'eE+-", *c))
+        if (!pk_is_digit(*c) && *c != grouping && !strchr(".,eE+-", *c))
             return NAN;
         if (*c != grouping)
             *to++ = (char)(*c == ',' ? '.' : *c);

@@ -196,7 +196,7 @@ static int read_stream(struct reading *reading, FILE *stream, char *buffer)
         buffer[held] = '\0';
         int status = read_lines(reading, &text, buffer + held, feof(stream));
         if (status) {
-            pk_error_prefix(reading->error, "%s:%zu: ", reading->saved->name, reading->line);
+            pk_error_prefix(reading->error, "%s:%zu", reading->saved->name, reading->line);
             return status;
         }
         held -= (size_t)(text - buffer);

@@ -8,10 +8,6 @@
 /* Past every group of the file. All the boxes of an event share it, which adds them up. */
 #define OWN_GROUP (PMU_SAVED_MAX_EVENTS + 2)
 
-enum {
-    MOST_TIMES = 3 /* duration_time, user_time and system_time */
-};
-
 struct binding {
     struct pmu_metric_match match;
     size_t next; /* for the same counted event */
@@ -34,11 +30,10 @@ struct walk {
     size_t *first_binding; /* by counted event */
     struct event_state *events;
     size_t sample;
-    bool has_counters; /* some binding is not a time */
+    bool has_counters; /* some binding is not the duration */
     PK_VECTOR(struct pmu_metric_count) counts;
-    /* perf gives the times in one place only, but they hold for all. */
-    struct pmu_metric_count times[MOST_TIMES];
-    size_t time_count, duration;
+    struct pmu_metric_count duration; /* its event is NONE if the set does not read it */
+    bool has_duration;
 };
 
 static int add_binding(const struct pmu_metric_match *match, void *context)
@@ -48,7 +43,7 @@ static int add_binding(const struct pmu_metric_match *match, void *context)
                             pmu_metrics_event(walk->metrics, match->event)->is_time};
 
     walk->first_binding[match->counted] = walk->bindings.count;
-    walk->has_counters |= !added.is_time;
+    walk->has_counters |= match->event != walk->duration.event;
     return pk_push(&walk->bindings, added) ? 0 : pk_fail_memory(walk->error);
 }
 
@@ -57,8 +52,9 @@ static struct pmu_metric_count count_of(const struct walk *walk, const struct pk
 {
     return (struct pmu_metric_count){
         .event = binding->match.event,
-        .group = binding->match.parts > 1 || binding->is_time ? OWN_GROUP
-                                                              : walk->saved->columns.items[row->column].group,
+        .group = binding->match.parts > 1 || binding->match.event == walk->duration.event
+                     ? OWN_GROUP
+                     : walk->saved->columns.items[row->column].group,
         .flags = binding->match.flags,
         .counters = row->counters,
         .value = row->value * binding->match.factor,
@@ -70,35 +66,31 @@ static struct pmu_metric_count count_of(const struct walk *walk, const struct pk
 }
 
 /* Keeps the first that has a value. */
-static void offer_time(struct walk *walk, struct pmu_metric_count time)
+static void offer_duration(struct walk *walk, struct pmu_metric_count duration)
 {
-    size_t i = 0;
-
-    while (i < walk->time_count && walk->times[i].event != time.event)
-        i++;
-    if (i == walk->time_count && i < MOST_TIMES)
-        walk->times[walk->time_count++] = time;
-    else if (i < walk->time_count && !time.missing && (walk->times[i].missing || walk->times[i].value == 0))
-        walk->times[i] = time;
+    if (!walk->has_duration || (!duration.missing && (walk->duration.missing || walk->duration.value == 0)))
+        walk->duration = duration;
+    walk->has_duration = true;
 }
 
-static void find_times(struct walk *walk, size_t index)
+/* perf gives it in one place only, but it holds for all. An interval's is known without it. */
+static void find_duration(struct walk *walk, size_t index)
 {
     const struct pmu_saved *saved = walk->saved;
     const struct pk_moment *moment = &saved->moments.items[index];
+    size_t event = walk->duration.event;
 
-    walk->time_count = 0;
-    for (size_t i = moment->first_row; i < pk_moment_end(saved, index); i++) {
+    walk->has_duration = false;
+    for (size_t i = moment->first_row; event != NONE && i < pk_moment_end(saved, index); i++) {
         const struct pk_saved_row *row = &saved->rows.items[i];
         for (size_t b = walk->first_binding[row->event]; b != NONE; b = walk->bindings.items[b].next)
-            if (walk->bindings.items[b].is_time)
-                offer_time(walk, count_of(walk, row, &walk->bindings.items[b]));
+            if (walk->bindings.items[b].match.event == event)
+                offer_duration(walk, count_of(walk, row, &walk->bindings.items[b]));
     }
-    if (moment->is_interval && walk->duration != NONE) {
+    if (moment->is_interval && event != NONE) {
         double seconds = moment->time - (moment->starts_run ? 0 : moment[-1].time);
-        offer_time(walk,
-                   (struct pmu_metric_count){
-                       .event = walk->duration, .group = OWN_GROUP, .value = 1e9 * seconds, .running = 1});
+        offer_duration(walk, (struct pmu_metric_count){
+                                 .event = event, .group = OWN_GROUP, .value = 1e9 * seconds, .running = 1});
     }
 }
 
@@ -115,7 +107,7 @@ static int add_counts(struct walk *walk, const struct pk_saved_row *row)
         /* Two spellings of one event in a group are one count twice, not the parts of a sum. */
         bool is_twice =
             is_box ? walk->saved->columns.items[row->column].is_repeat : state->group == count.group;
-        if (binding->is_time || is_twice)
+        if (count.event == walk->duration.event || is_twice)
             continue;
         state->group = count.group;
         state->boxes_lacking -= state->boxes_lacking > 0;
@@ -150,9 +142,8 @@ static int visit_sample(struct walk *walk, const struct pk_moment *moment, const
     for (size_t i = 0; i < walk->counts.count && !place->kind; i++)
         if (walk->events[walk->counts.items[i].event].boxes_lacking)
             walk->counts.items[i].missing = "not counted on every box";
-    for (size_t i = 0; i < walk->time_count; i++)
-        if (!pk_push(&walk->counts, walk->times[i]))
-            return pk_fail_memory(walk->error);
+    if (walk->has_duration && !pk_push(&walk->counts, walk->duration))
+        return pk_fail_memory(walk->error);
     sample.counts = walk->counts.items;
     sample.count = walk->counts.count;
     return walk->visit(&sample, walk->context);
@@ -168,14 +159,14 @@ static int visit_all(struct walk *walk)
     if (!walk->first_binding || !walk->events)
         return pk_fail_memory(walk->error);
     memset(walk->first_binding, 0xff, saved->events.count * sizeof(size_t));
-    PK_TRY(pmu_metrics_match(walk->metrics, saved->events.items, saved->events.count, add_binding, walk,
-                             walk->error));
     for (size_t i = 0; i < pmu_metrics_event_count(walk->metrics); i++)
         if (strcmp(pmu_metrics_event(walk->metrics, i)->spec, "duration_time") == 0)
-            walk->duration = i;
+            walk->duration.event = i;
+    PK_TRY(pmu_metrics_match(walk->metrics, saved->events.items, saved->events.count, add_binding, walk,
+                             walk->error));
     for (size_t moment = 0; moment < saved->moments.count; moment++) {
         size_t end = pk_moment_end(saved, moment);
-        find_times(walk, moment);
+        find_duration(walk, moment);
         for (size_t first = saved->moments.items[moment].first_row, next = first; first < end; first = next) {
             while (next < end && rows[next].place == rows[first].place)
                 next++;
@@ -195,7 +186,7 @@ int pmu_saved_each_sample(const struct pmu_saved *saved, const struct pmu_metric
                         .error = error,
                         .first_binding = calloc(saved->events.count, sizeof(size_t)),
                         .events = calloc(pmu_metrics_event_count(metrics) + 1, sizeof(struct event_state)),
-                        .duration = NONE};
+                        .duration.event = NONE};
     int status = visit_all(&walk);
 
     free(walk.first_binding);
