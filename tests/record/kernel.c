@@ -130,7 +130,7 @@ static struct kernel_event *tracer(int cpu)
 static void put(char *ring, uint64_t ring_size, __u64 *head, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        ring[(*head)++ % ring_size] = ((const char *)bytes)[i];
+        memcpy(ring + (*head)++ % ring_size, (const char *)bytes + i, 1);
 }
 
 static void report(const struct kernel_event *event, int tid, uint32_t type, uint16_t misc, const void *body,

@@ -11,6 +11,19 @@ scripted_rings = executable(
 )
 test('record-scripted', scripted_rings, suite: 'record')
 
+test(
+  'record-library',
+  executable(
+    'record-library',
+    'library.c',
+    '../robustness/failing_heap.c',
+    dependencies: [fixture_dep, pmukit_mem_dep],
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup',
+  ),
+  suite: 'record',
+  timeout: 120,
+)
+
 # Sanitizers would add faults of their own.
 faults = executable(
   'faults',

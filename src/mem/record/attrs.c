@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "count/diagnose.h"
 #include "event/encode.h"
+#include "machine/machine.h"
 #include "mem/record/recorder.h"
 
 #include <inttypes.h>
@@ -232,6 +233,17 @@ static void set_privilege(struct pmu_recorder *recorder, struct pk_sampler *samp
 
 /* ---- The list of samplers ---- */
 
+/* So that a fact or term that is then not found is truly absent. */
+static int load_device(struct pmu_device *device, struct pmu_error *error)
+{
+    const struct pmu_format *formats;
+    size_t count;
+    if (!device)
+        return 0;
+    PK_TRY(pk_device_find_facts(device, error));
+    return pmu_device_formats(device, &formats, &count, error);
+}
+
 static int check_recordable(const struct pmu_event *event, struct pmu_error *error)
 {
     const struct perf_event_attr *attr = &event->attr.perf;
@@ -299,6 +311,7 @@ static int add_load_leader(struct pmu_recorder *recorder, const struct pmu_event
 static int add_event(struct pmu_recorder *recorder, const struct pmu_event *event, int leader,
                      bool *has_filter, struct pmu_error *error)
 {
+    PK_TRY(load_device(event->device, error));
     PK_TRY(check_recordable(event, error));
     if (is_memory_event(event))
         PK_TRY(pk_require_memory_events(recorder->machine, error));

@@ -110,21 +110,29 @@ static void write_nodes(struct pmu_recorder *recorder, const struct pmu_topology
     }
 }
 
+/* NULL unless the sampler is the first on its PMU. */
+static const struct pmu_device_info *new_pmu(const struct pmu_recorder *recorder,
+                                             const struct pk_sampler *sampler)
+{
+    const struct pk_sampler *first = recorder->samplers.items;
+    while (first->event.device != sampler->event.device)
+        first++;
+    return first == sampler ? pk_info_of(sampler->event.device) : NULL;
+}
+
 static void write_pmus(struct pmu_recorder *recorder)
 {
-    PK_VECTOR(const struct pmu_device_info *) used = {0};
+    size_t count = 0;
+    PK_FOR_EACH_SAMPLER(sampler, recorder)
+        count += new_pmu(recorder, sampler) != NULL;
+    write32(recorder, count);
     PK_FOR_EACH_SAMPLER(sampler, recorder) {
-        const struct pmu_device_info *info = pk_info_of(sampler->event.device);
-        for (size_t i = 0; i < used.count; i++)
-            info = used.items[i] == info ? NULL : info;
-        recorder->is_out_of_memory |= info && !pk_push(&used, info);
+        const struct pmu_device_info *info = new_pmu(recorder, sampler);
+        if (info) {
+            write32(recorder, info->type);
+            write_string(recorder, info->name);
+        }
     }
-    write32(recorder, used.count);
-    for (size_t i = 0; i < used.count; i++) {
-        write32(recorder, used.items[i]->type);
-        write_string(recorder, used.items[i]->name);
-    }
-    free(used.items);
 }
 
 static void write_trace_index(struct pmu_recorder *recorder)

@@ -47,6 +47,7 @@ int pmu_machine_each_memory_event(struct pmu_machine *machine, pmu_memory_event_
     bool is_any = false;
     PK_TRY(pmu_machine_devices(machine, &devices, &count, error));
     for (size_t i = 0; i < count; i++) {
+        PK_TRY(pk_device_find_facts(devices[i], error));
         for (unsigned accesses = PMU_ACCESS_LOADS; accesses <= BOTH; accesses++) {
             struct pmu_event event;
             if (!pk_event_for_role(devices[i], roles[accesses], &event) || !can_sample(machine, devices[i]))
