@@ -74,6 +74,7 @@ pmu_sources += files(
   'stat/replay.c',
   'stat/table.c',
   'stat/tally.c',
+  'stat/usage.c',
 )
 
 pmu_mem_sources += files(

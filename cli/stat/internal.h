@@ -42,6 +42,23 @@ int stat_compare_rows(const void *left, const void *right);
 /* Adds a remark to a counter's note, unless it is there. */
 void stat_add_note(struct stat_counter *counter, const char *text);
 
+/* ---- usage.c: for a command that has ended ---- */
+
+/* Takes user_time and system_time from the report: /proc, where the library reads them, has only clock ticks.
+ */
+void stat_refine_cpu_times(struct stat_table *table, const struct stat_events *events,
+                           const struct stat_report *report);
+
+/*
+ * The kernel silently stops counting a process that gains privileges at an exec. The first of these tells
+ * that the command did, if it is not yet reaped; the second that one of its children did. The third marks the
+ * counts.
+ */
+bool stat_has_changed_owner(pid_t pid);
+bool stat_missed_most_time(const struct stat_table *table, const struct stat_events *events,
+                           const struct stat_report *report);
+void stat_withdraw_counts(struct stat_table *table, const struct stat_events *events);
+
 /* ---- tally.c: several runs or intervals together ---- */
 
 struct stat_mean {

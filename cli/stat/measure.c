@@ -264,23 +264,6 @@ static double seconds(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-/* /proc, where the library reads them, has these times only in clock ticks. */
-static void refine_cpu_times(struct run *run, const struct stat_report *report)
-{
-    for (size_t i = 0; i < run->table.row_count; i++) {
-        struct stat_row *row = &run->table.rows[i];
-        const struct pmu_event *event = &run->events->items[run->table.counters[row->counter].event];
-        const char *name =
-            event->attr.perf.type == PMU_TYPE_TOOL ? pmu_entry_text(&event->entry, PMU_TEXT_NAME) : NULL;
-
-        if (!name || (strcmp(name, "user_time") != 0 && strcmp(name, "system_time") != 0))
-            continue;
-        row->count.value = row->count.raw =
-            (uint64_t)((strcmp(name, "user_time") == 0 ? report->user : report->system) * SECOND + 0.5);
-        row->value = (double)row->count.value;
-    }
-}
-
 static void note_new_cpus(struct run *run, const struct pmu_cpus *before)
 {
     struct pmu_cpus after;
@@ -310,6 +293,8 @@ static int finish(struct run *run, const struct pmu_cpus *online)
         return status;
     if (online)
         note_new_cpus(run, online);
+
+    bool is_privileged = run->counts_command && stat_has_changed_owner(run->workload.pid);
     if (run->is_timed_out)
         workload_time_out(&run->workload);
     else
@@ -319,8 +304,12 @@ static int finish(struct run *run, const struct pmu_cpus *online)
         report.user = seconds(run->workload.usage.ru_utime);
         report.system = seconds(run->workload.usage.ru_stime);
         if (!options->interval && !options->delay && !options->control && !options->no_inherit &&
-            !run->is_timed_out)
-            refine_cpu_times(run, &report);
+            !run->is_timed_out) {
+            stat_refine_cpu_times(&run->table, run->events, &report);
+            is_privileged |= stat_missed_most_time(&run->table, run->events, &report);
+        }
+        if (is_privileged)
+            stat_withdraw_counts(&run->table, run->events);
     }
     return deliver(run, &report);
 }

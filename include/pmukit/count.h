@@ -114,8 +114,9 @@ PMU_API int pmu_counters_reset(struct pmu_counters *counters, struct pmu_error *
 
 /*
  * The counts since the last reset, running or not. `capacity` must be at least pmu_counters_count, unless
- * `counts` is NULL. It allocates nothing, and costs one system call for each group and thread or CPU; or
- * none, when a thread reads its own running hardware counters and the kernel allows that.
+ * `counts` is NULL. It allocates nothing, and costs one system call for each group and thread or CPU (one
+ * more for inherited hardware events); or none, when a thread reads its own running hardware counters and the
+ * kernel allows that.
  */
 PMU_API int pmu_counters_read(struct pmu_counters *counters, struct pmu_count *counts, size_t capacity,
                               struct pmu_error *error);

@@ -96,6 +96,7 @@ static int attach(struct pmu_counters *counters, const struct pmu_counters_optio
     for (int attempt = 1;; attempt++) {
         PK_TRY(pk_open_groups(counters, error));
         PK_TRY(pk_open_clocks(counters, error));
+        PK_TRY(pk_open_task_clocks(counters, error));
         if (must_check)
             PK_TRY(pk_list_tasks(&counters->tasks, options, &counters->may_miss_threads, error));
         if (!counters->may_miss_threads || attempt == ATTACH_ATTEMPTS)

@@ -67,7 +67,7 @@ struct pk_times {
 
 enum pk_group_kind {
     PK_GROUP_EVENTS,
-    PK_GROUP_CLOCK, /* tells how long a task ran on one CPU */
+    PK_GROUP_CLOCK, /* tells how long a task ran on one CPU, or on any */
     PK_GROUP_ECHO,  /* task-clock, as the running time of another group; it has no descriptor */
     PK_GROUP_TOOL,  /* a tool event, which has no descriptor */
 };
@@ -111,7 +111,8 @@ struct pmu_counters {
     PK_VECTOR(struct pk_zone) zones;
     size_t unclocked_zone; /* its time is what the clocks leave over; or PK_NONE */
     bool zones_overlap;
-    double *shares; /* by task and then zone: the fraction of the task's time spent there */
+    double *shares;        /* by task and then zone: the fraction of the task's time spent there */
+    struct pk_stay *stays; /* NULL unless the kernel may lose the time of children */
 
     pthread_t *reader; /* the thread that may read in user space; fork wipes this memory */
 
@@ -163,10 +164,15 @@ int pk_open_member(struct pmu_counters *counters, struct pk_source *source, stru
 /* zones.c */
 int pk_find_zone(struct pmu_counters *counters, const struct pmu_cpus *cpus, size_t *zone,
                  struct pmu_error *error);
+int pk_open_clock(struct pmu_counters *counters, size_t task, int cpu, struct pmu_error *error);
 int pk_open_clocks(struct pmu_counters *counters, struct pmu_error *error);
 bool pk_share_by_running(struct pmu_counters *counters);
 void pk_share_by_clocks(struct pmu_counters *counters);
 void pk_discount_other_zones(struct pmu_counters *counters);
+
+/* lost_time.c */
+int pk_open_task_clocks(struct pmu_counters *counters, struct pmu_error *error);
+void pk_restore_lost_time(struct pmu_counters *counters);
 
 /* tools.c */
 int pk_open_tool(struct pmu_counters *counters, size_t source, struct pmu_error *error);

@@ -108,6 +108,22 @@ static int diagnose_cpu(const struct failure *failure, struct pmu_error *error)
     return pk_fail(error, PMU_ERR_UNSUPPORTED, "CPU %d is not online", cpu);
 }
 
+static int diagnose_cgroup(const struct failure *failure, struct pmu_error *error)
+{
+    struct pk_request software = *failure->request;
+
+    software.attr = (union pmu_attr){.perf = {.type = PERF_TYPE_SOFTWARE, .disabled = 1}};
+    software.device = NULL;
+    software.group_fd = -1;
+    if (!(software.flags & PERF_FLAG_PID_CGROUP) || pk_perf_probe(&software))
+        return 0;
+    pk_error_set(error, PMU_ERR_UNSUPPORTED, "the cgroup has no perf_event controller");
+    pk_error_hint(
+        error, "enable any controller in its parent's cgroup.subtree_control, which brings that one along; "
+               "the kernel needs CONFIG_CGROUP_PERF");
+    return PMU_ERR_UNSUPPORTED;
+}
+
 static int diagnose_occupied(const struct failure *failure, struct pmu_error *error)
 {
     if (failure->number == ENOSPC && failure->request->attr.perf.type == PERF_TYPE_BREAKPOINT) {
@@ -255,8 +271,9 @@ int pk_diagnose(struct pmu_machine *machine, const struct pk_request *request, i
                 struct pmu_error *error)
 {
     static int (*const steps[])(const struct failure *failure, struct pmu_error *error) = {
-        diagnose_resources, diagnose_absent_pmu, diagnose_access,   diagnose_cpu,      diagnose_occupied,
-        diagnose_group,     diagnose_needs_cpus, diagnose_modifier, diagnose_sampling, diagnose_event,
+        diagnose_resources, diagnose_absent_pmu, diagnose_access, diagnose_cpu,
+        diagnose_cgroup,    diagnose_occupied,   diagnose_group,  diagnose_needs_cpus,
+        diagnose_modifier,  diagnose_sampling,   diagnose_event,
     };
     const struct pmu_device_info *info = pk_info_of(request->device);
     const struct failure failure = {machine, request, info, info ? info->name : "CPU's", number};

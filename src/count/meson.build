@@ -4,6 +4,7 @@ library_sources += files(
   'diagnose.c',
   'explain.c',
   'groups.c',
+  'lost_time.c',
   'member.c',
   'read.c',
   'sources.c',

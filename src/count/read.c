@@ -224,15 +224,17 @@ static int read_all(struct pmu_counters *counters, bool with_clocks, struct pmu_
         PK_TRY(read_kind(counters, PK_GROUP_ECHO, error));
     if (counters->has_tools)
         PK_TRY(read_kind(counters, PK_GROUP_TOOL, error));
-    if (counters->zones.count == 0)
+    if (counters->zones.count == 0 && !counters->stays)
         return 0;
 
-    bool is_explained = pk_share_by_running(counters);
-    if (with_clocks || !is_explained)
+    bool is_explained = counters->zones.count == 0 || pk_share_by_running(counters);
+    if (with_clocks || !is_explained || counters->stays)
         PK_TRY(read_kind(counters, PK_GROUP_CLOCK, error));
     if (!is_explained)
         pk_share_by_clocks(counters);
     pk_discount_other_zones(counters);
+    if (counters->stays)
+        pk_restore_lost_time(counters);
     return 0;
 }
 

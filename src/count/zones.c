@@ -47,7 +47,7 @@ static void choose_unclocked_zone(struct pmu_counters *counters, const bool *is_
         counters->unclocked_zone = PK_NONE;
 }
 
-static int open_clock(struct pmu_counters *counters, size_t task, int cpu, struct pmu_error *error)
+int pk_open_clock(struct pmu_counters *counters, size_t task, int cpu, struct pmu_error *error)
 {
     const struct pk_request request = {
         .attr.perf =
@@ -109,7 +109,7 @@ int pk_open_clocks(struct pmu_counters *counters, struct pmu_error *error)
             pmu_cpus_has(&counters->zones.items[counters->unclocked_zone].cpus, cpu))
             continue;
         for (size_t task = 0; task < counters->tasks.count; task++)
-            PK_TRY(open_clock(counters, task, cpu, error));
+            PK_TRY(pk_open_clock(counters, task, cpu, error));
     }
     return 0;
 }
@@ -161,12 +161,13 @@ void pk_share_by_clocks(struct pmu_counters *counters)
         shares_of(counters, task)[counters->unclocked_zone] = 1;
     for (size_t i = 0; i < counters->groups.count; i++) {
         const struct pk_group *clock = &counters->groups.items[i];
+        int cpu = counters->parts.items[clock->first_part].place.cpu;
 
-        for (size_t zone = 0; clock->kind == PK_GROUP_CLOCK && zone < counters->zones.count; zone++) {
+        for (size_t zone = 0; clock->kind == PK_GROUP_CLOCK && cpu >= 0 && zone < counters->zones.count;
+             zone++) {
             if (zone == counters->unclocked_zone)
                 shares_of(counters, clock->task)[zone] -= running_share(clock);
-            else if (pmu_cpus_has(&counters->zones.items[zone].cpus,
-                                  counters->parts.items[clock->first_part].place.cpu))
+            else if (pmu_cpus_has(&counters->zones.items[zone].cpus, cpu))
                 shares_of(counters, clock->task)[zone] += running_share(clock);
         }
     }

@@ -138,6 +138,14 @@ class TwoSockets(Scripted):
         self.assertEqual(self.values(script, "-C", "0-1", "-e", "cycles"), {"cycles": "1001"})
         self.assertEqual(self.values(script, "-C", "0-1", "--no-scale", "-e", "cycles"), {"cycles": "101"})
 
+    def test_waits_that_the_kernel_loses_with_a_child_are_scaled_up(self):
+        clock = f"{SOFTWARE} {DUMMY} -2 counts 0 {WHOLE}"
+        cycles, instructions = f"{HARDWARE} 0 -1 counts 100 {SECOND // 4} {SECOND // 4}", f"{HARDWARE} 1 -1 counts 7 {WHOLE}"
+        rows = self.stat([clock, cycles, instructions], "-e", "cycles,instructions")
+        self.assertEqual([(float(row["counter-value"]), row["pcnt-running"]) for row in rows], [(400, 25), (7, 100)])
+        nearly = f"{HARDWARE} 0 -1 counts 100 {SECOND * 97 // 100} {SECOND * 97 // 100}"
+        self.assertEqual(self.values([clock, nearly], "-e", "cycles"), {"cycles": "100"})
+
     def test_an_estimate_never_shows_as_whole(self):
         row, = self.stat([f"{HARDWARE} 0 -1 counts 5 {SECOND} {SECOND - 1}"], "-e", "cycles")
         self.assertEqual(row["pcnt-running"], 99.99)
@@ -173,7 +181,7 @@ class TwoSockets(Scripted):
 class Hybrid(Scripted):
     """The task spends a quarter of its second on CPU 3, the one small core."""
     CLOCK = f"{SOFTWARE} {DUMMY} 3 counts 0 {SECOND} {SECOND // 4}"
-    BIG_CLOCKS = [f"{SOFTWARE} {DUMMY} -1 counts 0 {SECOND} {SECOND // 4}"]
+    BIG_CLOCKS = [f"{SOFTWARE} {DUMMY} -2 counts 0 {WHOLE}", f"{SOFTWARE} {DUMMY} -1 counts 0 {SECOND} {SECOND // 4}"]
     ON_BIG = f"counts 900 {SECOND} {3 * SECOND // 4}"
 
     def setUp(self):
@@ -199,7 +207,7 @@ class Hybrid(Scripted):
     def test_a_raw_code_says_which_cpus_it_covers(self):
         self.assertEqual(self.one([f"{CORE} 0xc0 -1 {self.ON_BIG}"], "-e", "rc0"),
                          ("900", 100, "counted only on CPU 0-2"))
-        self.assertEqual(self.opened_on(SOFTWARE), [3])
+        self.assertEqual(self.opened_on(SOFTWARE), [-1, 3])
         self.assertEqual(self.one([f"{CORE} 0xc0 -1 counts 300 {SECOND} {SECOND // 4}"], "-e", "rc0")[:2], ("900", 33.33))
         self.assertEqual(self.one([f"{CORE} 0xc0 -1 counts 1 {WHOLE}"], "-a", "-e", "rc0"),
                          ("3", 100, "counted only on CPU 0-2"))

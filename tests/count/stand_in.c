@@ -2,7 +2,9 @@
  * Makes `pmu` count on a snapshot, with a script in place of the kernel. The linker's --wrap puts it in.
  *
  * $SNAPSHOT is the machine. Each open is logged to $OPEN_LOG as "TYPE CONFIG CPU TASK|CPUS LEADER|MEMBER".
- * $SCRIPT has a rule a line, and the first that matches an event applies; -1 matches any config or CPU:
+ * $SCRIPT has a rule a line, and the first that matches an event applies; -1 matches any config or CPU,
+ * and a CPU of -2 an event that has none. Without a rule an event does not exist, but the dummy event is
+ * idle.
  *
  *   TYPE CONFIG CPU counts VALUE ENABLED RUNNING     each read adds this much
  *   TYPE CONFIG CPU level VALUE                      each read gives this
@@ -58,7 +60,7 @@ static int follow_script(const struct perf_event_attr *attr, int cpu, int group_
         char *number = rule + 1 + strcspn(verb, " \n");
 
         if (type != attr->type || (config != -1 && (uint64_t)config != attr->config) ||
-            (where != -1 && where != cpu))
+            (where != -1 && where != (cpu < 0 ? -2 : cpu)))
             continue;
         for (size_t i = 0; i < 3; i++)
             event->numbers[i] = *number == ' ' ? strtoull(number, &number, 0) : 1;
@@ -71,7 +73,7 @@ static int follow_script(const struct perf_event_attr *attr, int cpu, int group_
         event->is_evicted = strncmp(verb, "evicted", strlen("evicted")) == 0;
         return strncmp(verb, "fails", strlen("fails")) == 0 ? (int)event->numbers[0] : 0;
     }
-    return ENOENT;
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY ? 0 : ENOENT;
 }
 
 static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,

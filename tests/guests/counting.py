@@ -1,6 +1,8 @@
 """pmu stat, pmu doctor and the counter API on emulated PMUs."""
 from guest import LOOP, RUN_LOOP, STAT, Guest, sysctl, times
 
+SHORT_CHILDREN = f"for i in $(seq 40); do ./known loop {LOOP // 40}; done"
+
 
 class Emag(Guest):
     machine, arch = "emag", "arm64"
@@ -21,6 +23,11 @@ class NeoverseN1(Guest):
         "loop": f"{STAT} -e inst_retired:u,instructions:u,r8:u {RUN_LOOP}",
         "children": f"{STAT} -e inst_retired:u sh -c '{RUN_LOOP} & {RUN_LOOP}; wait'",
         "twelve": f"{STAT} -e {times(12, 'inst_retired:u')} {RUN_LOOP}",
+        "short-children": f"{STAT} -e {times(12, 'inst_retired:u')} sh -c '{SHORT_CHILDREN}'",
+        "short-children-fit": f"{STAT} -e {times(6, 'inst_retired:u')} sh -c '{SHORT_CHILDREN}'",
+        "no-controller": "mkdir /cg; mount -t cgroup2 none /cg; mkdir /cg/a; ./pmu stat -a -e cs -G a true",
+        "cgroup": f"echo +pids >/cg/cgroup.subtree_control; {STAT} -a -e {times(12, 'inst_retired:u')} -G a "
+                  f"sh -c \"{RUN_LOOP}; sh -c 'echo 0 >/cg/a/cgroup.procs; exec {RUN_LOOP}'\"",
         "twelve-text": f"./pmu stat -e {times(12, 'inst_retired:u')} {RUN_LOOP}",
         "unscaled": f"{STAT} --no-scale -e {times(12, 'inst_retired:u')} {RUN_LOOP}",
         "six": f"{STAT} -a -e '{{{times(6, 'inst_retired:u')}}}' {RUN_LOOP}",
@@ -41,6 +48,8 @@ class NeoverseN1(Guest):
         "level-2": sysctl("perf_event_paranoid", 2) + f"; ./confine user ./pmu stat -j -e inst_retired,cs {RUN_LOOP}",
         "level-2-csv": "./confine user ./pmu stat -x, -e inst_retired true",
         "level-2-renamed": "./confine user ./pmu stat -x, -e inst_retired/name=work/ true",
+        "set-user-id": f"cp known own; chmod 4755 own; ./confine user {STAT} -e inst_retired ./own loop 1000",
+        "set-user-id-child": f"./confine user {STAT} -e inst_retired sh -c './own loop {LOOP}; true'",
         "level-2-kernel": "./confine user ./pmu stat -e inst_retired:k true",
         "level-2-cpus": "./confine user ./pmu stat -a true",
         "level-2-foreign": "./confine user ./pmu stat -p 1 true",
@@ -62,6 +71,25 @@ class NeoverseN1(Guest):
             self.assert_near(row, LOOP, 2)
             self.assertLess(row["pcnt-running"], 60)
         self.assertEqual(self.text("twelve-text").count("(scaled, ran "), 12)
+
+    def test_short_lived_children_are_scaled_for_all_their_time(self):
+        self.assert_whole("short-children-fit", LOOP, 2)
+        self.assertAlmostEqual(sum(row["pcnt-running"] for row in self.rows("short-children")), 600, delta=15)
+        for row in self.rows("short-children"):
+            if row["pcnt-running"] > 40:
+                self.assert_near(row, LOOP, 10)
+
+    def test_a_cgroup(self):
+        self.assertIn("no perf_event controller", self.text("no-controller", 1))
+        self.assertEqual(len(self.rows("cgroup")), 12)
+        for row in self.rows("cgroup"):
+            self.assert_near(row, LOOP, 2)
+
+    def test_a_set_user_id_program_gives_no_count(self):
+        for name in ("set-user-id", "set-user-id-child"):
+            row, = self.rows(name)
+            self.assertEqual(row["counter-value"], "<not counted>")
+            self.assertIn("set-user-ID", row["note"])
 
     def test_no_scale(self):
         self.assertAlmostEqual(sum(float(row["counter-value"]) for row in self.rows("unscaled")) / LOOP, 6, delta=0.1)
@@ -162,6 +190,8 @@ class TwoPmus(Guest):
         "never-there": f"taskset 1 {STAT} -e armv8_cortex_a72/inst_retired/u ./known loop 1000",
         "one-pmu-twelve": f"taskset 1 {STAT} -e {times(12, 'armv8_cortex_a72/inst_retired/u')} {moving}",
         "twelve": f"taskset 1 {STAT} -e {times(12, 'inst_retired:u')} {moving}",
+        "children-twelve": f"taskset 1 {STAT} -e {times(12, 'inst_retired:u')} "
+                           f"sh -c './known loop {LOOP // 2}; taskset 2 ./known loop {LOOP // 2}; true'",
         "goes-offline": f"taskset 1 {STAT} -a -e cpu-clock,cs,inst_retired "
                         "sh -c 'echo 0 >/sys/devices/system/cpu/cpu1/online; sleep 1'",
         "offline": f"{STAT} -a -e inst_retired:u {RUN_LOOP}",
@@ -190,7 +220,7 @@ class TwoPmus(Guest):
         self.assertEqual(self.rows("never-there")[0]["counter-value"], "<not counted>")
 
     def test_only_the_wait_for_a_counter_is_scaled_up(self):
-        for name, expected in (("one-pmu-twelve", LOOP / 2), ("twelve", LOOP)):
+        for name, expected in (("one-pmu-twelve", LOOP / 2), ("twelve", LOOP), ("children-twelve", LOOP)):
             for row in self.rows(name):
                 self.assert_near(row, expected, 3)
                 self.assertAlmostEqual(row["pcnt-running"], 50, delta=15)
