@@ -26,6 +26,7 @@ struct use {
 struct part {
     const struct pmu_mem_c2c *c2c;
     struct pk_map candidates, uses;
+    bool has_seen_level; /* of any load */
 };
 
 struct pmu_mem_c2c {
@@ -85,10 +86,14 @@ static int find_candidates(void *state, struct pk_namer *namer, const struct pmu
 {
     struct part *part = state;
     uint64_t line_size = line_size_of(part->c2c);
-    for (const struct pmu_mem_sample *sample = samples; sample < samples + count; sample++)
+    bool has_level = false;
+    for (const struct pmu_mem_sample *sample = samples; sample < samples + count; sample++) {
+        has_level |= (sample->op == PMU_MEM_OP_LOAD) & (sample->level != PMU_MEM_LEVEL_UNKNOWN);
         if (is_peer_load(sample) && is_usable(sample) &&
             !pk_map_find_or_add(&part->candidates, line_of(namer, sample, line_size).key))
             return PMU_ERR_MEMORY;
+    }
+    part->has_seen_level |= has_level;
     return 0;
 }
 
@@ -271,6 +276,19 @@ static bool collect_lines(struct pmu_mem_c2c *c2c)
     return !c2c->recording->is_out_of_memory;
 }
 
+/* To find no line is not to find that there is none. */
+static void note_blindness(const struct pmu_mem_c2c *c2c)
+{
+    bool has_seen_level = false;
+    for (size_t i = 0; i < c2c->recording->options.threads; i++)
+        has_seen_level |= c2c->parts[i].has_seen_level;
+    if (!has_seen_level)
+        pk_note(c2c->recording,
+                "this recording cannot show contention: no load says where its data came from");
+    else if (c2c->recording->metadata.used_events_for_levels)
+        pk_note(c2c->recording, "this recording can show contention only if the core has SPE's snoop event");
+}
+
 static int build(struct pmu_mem_c2c *c2c, const struct pmu_mem_c2c_options *theirs, struct pmu_error *error)
 {
     struct pmu_mem_recording *recording = c2c->recording;
@@ -283,7 +301,7 @@ static int build(struct pmu_mem_c2c *c2c, const struct pmu_mem_c2c_options *thei
     if (!c2c->parts)
         return pk_fail_memory(error);
     for (size_t i = 0; i < recording->options.threads; i++)
-        c2c->parts[i] = (struct part){c2c, PK_MAP_OF(struct candidate), PK_MAP_OF(struct use)};
+        c2c->parts[i] = (struct part){c2c, PK_MAP_OF(struct candidate), PK_MAP_OF(struct use), false};
     if (recording->inputs.items[0].is_pipe && !recording->was_read)
         PK_TRY(pk_feed_spool(&recording->inputs.items[0], false, error));
 
@@ -294,6 +312,8 @@ static int build(struct pmu_mem_c2c *c2c, const struct pmu_mem_c2c_options *thei
     sink.take = gather_uses;
     if (c2c->parts[0].candidates.count)
         PK_TRY(pk_scan(recording, &sink, error));
+    else
+        note_blindness(c2c);
     return merge_uses(c2c) && sort_uses(c2c) && collect_lines(c2c) ? 0 : pk_fail_memory(error);
 }
 

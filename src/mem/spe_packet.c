@@ -107,6 +107,12 @@ static enum pk_spe_verdict walk(const struct pk_spe_trace *trace, size_t at, enu
     size_t left = trace->size - at;
     unsigned packets = 0;
     while (shape->length < left) {
+        /* The driver pads whole pages. */
+        if (left - shape->length >= sizeof(uint64_t) &&
+            memcmp(record + shape->length, &(uint64_t){0}, sizeof(uint64_t)) == 0) {
+            shape->length += sizeof(uint64_t);
+            continue;
+        }
         struct packet packet = packet_at(trace, at + shape->length);
         if (packet.kind == PACKET_UNKNOWN) {
             if (tolerance == REFUSE)

@@ -41,6 +41,11 @@ class Sharing(Case):
         self.assertEqual(self.lines(accesses((1, 0, STORE), (1, 0, PEER_LOAD))), [])
         self.assertIn("only one sampled thread: 1", self.notes)
 
+    def test_a_recording_without_levels_is_no_all_clear(self):
+        for source, is_blind in ((0, True), (L1_LOAD, False)):
+            self.assertEqual(self.lines(accesses((1, 0, source))), [])
+            self.assertEqual("cannot show contention" in self.notes, is_blind)
+
     def test_lines_that_cannot_be_ruled_out(self):
         for steps in ([(1, 0, PEER_LOAD), (2, 8, PEER_LOAD)], [(1, 0, STORE), (1, 0, PEER_LOAD)]):
             self.assertEqual([line for line, _ in self.lines(accesses(*steps), "--all")], [LINE])

@@ -1,4 +1,5 @@
 """Every form of perf.data gives the same samples, and a damaged one says how much was read."""
+import os
 import select
 import subprocess
 import unittest
@@ -90,6 +91,26 @@ class Forms(Case):
             data.add(68).mmap(0x2000, 0x1000, f"/file{step}", time=10 * step)
         rows = self.objects("report", data.pipe(), "--sort", "data", piped=True)
         self.assertEqual({row["data"]: row["samples"] for row in rows}, {f"[file{step}]": 3000 for step in range(60)})
+
+    def test_progress_is_shown_on_a_terminal_alone(self):
+        data = Recording().event()
+        for _ in range(4):
+            data.sample().add(68)
+        for is_terminal in (True, False):
+            ours, theirs = os.openpty() if is_terminal else os.pipe()
+            with subprocess.Popen([r.PMU, "mem", "report", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  stderr=theirs) as child:
+                child.stdin.write(data.pipe())
+                for _ in range(600 if is_terminal else 8):  # until progress comes, or long after it was due
+                    child.stdin.write(b"".join(data.records))
+                    child.stdin.flush()
+                    if select.select([ours], [], [], 0.1)[0]:
+                        break
+                child.communicate()
+            os.write(theirs, b".")
+            self.assertEqual(b"reading: 0 MB" in os.read(ours, 4096), is_terminal)
+            os.close(ours)
+            os.close(theirs)
 
 
 class Damage(Case):
