@@ -4,14 +4,16 @@
 
 static void see_names(const struct pmu_mem_names *names)
 {
-    const char *texts[] = {names->event, names->thread, names->symbol, names->dso, names->srcline, names->data};
+    const char *texts[] = {names->event, names->thread,  names->symbol,
+                           names->dso,   names->srcline, names->data};
     for (size_t i = 0; i < sizeof texts / sizeof texts[0]; i++)
         fuzz_see(texts[i]);
 }
 
 static int see_sample(const struct pmu_mem_sample *sample, const struct pmu_mem_names *names, void *context)
 {
-    FUZZ_REQUIRE(pmu_mem_op_name(sample->op) && pmu_mem_level_name(sample->level) && pmu_mem_tlb_name(sample->tlb));
+    FUZZ_REQUIRE(pmu_mem_op_name(sample->op) && pmu_mem_level_name(sample->level) &&
+                 pmu_mem_tlb_name(sample->tlb));
     fuzz_see_number(sample->addr);
     see_names(names);
     ++*(uint64_t *)context;

@@ -46,3 +46,10 @@ def run(bench: Bench) -> Iterator[Row]:
     yield bench.compare("`mem report --sort thread,symbol`, 10,000 threads", report("thread,symbol", crowded),
                         perf_report("pid,sym", crowded))
     yield bench.compare("`mem c2c`, 10,000 threads", c2c(crowded), bench.perf("c2c", "report", "--stdio", "-i", crowded))
+
+    # The same accesses as perf's own sample records, which is how Intel, AMD and POWER deliver them.
+    samples = bench.input("spe-as-samples.data", lambda path: bench.perf(
+        "inject", "--itrace=M", "--strip", "-i", usual, "-o", path).output())
+    yield bench.compare("`mem report --sort level`, 425,000 ordinary samples", report("level", samples),
+                        perf_report("mem,snoop", samples))
+    yield bench.compare("`mem report --sort page`, 54,000 rows", report("page"), perf_report("dcacheline"))

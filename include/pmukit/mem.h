@@ -16,7 +16,7 @@ PMU_BEGIN_DECLS
 
 struct pmu_mem_recording;
 
-/* Bytes; `total` is 0 for a pipe. `done` starts again with each pass. Called on the thread that started the work. */
+/* Called on the caller's thread. `done` starts again with each pass, and `total` is 0 for a pipe. */
 typedef void pmu_mem_progress(uint64_t done, uint64_t total, void *context);
 
 /* Zero it and set `size`. */

@@ -52,7 +52,7 @@ struct pk_spe_core {
 
 /* Where the built-in tables have no data sources for the MIDR, levels go by the events. The caller frees it.
  */
-int pk_spe_core_new(uint32_t midr, struct pk_spe_core **core, struct pmu_error *error);
+int pk_spe_core_new(uint32_t midr, struct pk_spe_core **result, struct pmu_error *error);
 
 static inline struct pk_origin pk_spe_origin(const struct pk_spe_core *core, bool is_store, uint64_t source,
                                              uint64_t events)

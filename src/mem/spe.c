@@ -140,7 +140,7 @@ static size_t decode_run(struct pk_spe_decoder *decoder, struct pk_spe_job *job,
             break;
         kept[count].record = record;
         kept[count].layout = layout;
-        count += layout->is_access | keep_all;
+        count += (layout->is_access | keep_all) != 0;
         record += length;
         records++;
     }
