@@ -15,8 +15,8 @@ pmu-mem - find slow loads and contended cache lines
 
 *record* samples memory accesses; see *pmu-mem-record*(1). The other commands
 read its recordings and perf's, from any machine. _file_ is _perf.data_ by
-default. It may be *-* for standard input, the folder of *perf record
---threads*, or compressed with zstd.
+default. It may be *-* for standard input, the folder of
+*perf record --threads*, or compressed with zstd.
 
 *report* sums accesses, those with the most latency first, and shows
 percentiles and a histogram. Latencies are in cycles.
