@@ -50,7 +50,7 @@ static struct box *find_box(struct collector *collector, struct pmu_device *devi
     uintptr_t address = (uintptr_t)device;
 
     PK_FOR_EACH_MATCH(at, &collector->box_index, pk_hash_bytes(&address, sizeof(address))) {
-        if (collector->boxes.items[at].device == device)
+        if (at < collector->boxes.count && collector->boxes.items[at].device == device)
             return &collector->boxes.items[at];
     }
     return NULL;

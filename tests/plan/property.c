@@ -261,7 +261,7 @@ static unsigned draw(unsigned short seed[3], unsigned limit)
 static void make_round(struct round *round, unsigned short seed[3])
 {
     const struct event *events = round->cpu->events;
-    unsigned event_count = 0;
+    unsigned event_count = 1;
     unsigned largest = 1 + draw(seed, 5);
     char *end = round->spec;
 
