@@ -76,9 +76,12 @@ void pk_arena_reset(struct pk_arena *arena)
         return;
     for (struct pk_arena_block *block = largest->older, *older; block; block = older) {
         older = block->older;
-        struct pk_arena_block *smaller = block->size > largest->size ? largest : block;
-        largest = smaller == block ? largest : block;
-        free(smaller);
+        if (block->size > largest->size) {
+            free(largest);
+            largest = block;
+        } else {
+            free(block);
+        }
     }
     largest->older = NULL;
     *arena = (struct pk_arena){largest, largest->bytes, largest->size};

@@ -17,7 +17,6 @@ static bool must_fail(void)
     return true;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
 #define WRAP(name, parameters, arguments)                      \
     void *__real_##name parameters, *__wrap_##name parameters; \
     void *__wrap_##name parameters                             \
@@ -30,7 +29,6 @@ WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *old, size_t size), (old, size))
 WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(strdup, (const char *text), (text))
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
 
 void heap_fail_after(long spared)
 {
