@@ -23,7 +23,7 @@ void fuzz_compile(const char *source, const char *cpu_id)
     const struct pmu_compiled *compiled;
     if (fuzz_ok(pmu_compile(&source, 1, &options, &compiled, &fuzz_error))) {
         fuzz_see_number(compiled->size);
-        FUZZ_REQUIRE(fuzz_use_catalog(compiled->bytes, compiled->size) || fuzz_results.out_of_memory);
+        FUZZ_REQUIRE(fuzz_use_catalog(compiled->bytes, compiled->size));
         pmu_compiled_free(compiled);
     }
     fuzz_remove_files();

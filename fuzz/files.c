@@ -1,4 +1,3 @@
-/* Nothing here allocates, so that it works while allocations fail. */
 #include "fuzz.h"
 
 #include <fcntl.h>
@@ -52,7 +51,8 @@ void fuzz_write(const char *path, const void *data, size_t size)
 void fuzz_write_tree(const char *folder, const uint8_t *data, size_t size)
 {
     const char *end = (const char *)data + size;
-    for (const char *name = memchr(data, '@', size), *body; name && (body = memchr(name, '\n', (size_t)(end - name)));) {
+    for (const char *name = memchr(data, '@', size), *body;
+         name && (body = memchr(name, '\n', (size_t)(end - name)));) {
         char path[PATH_SIZE];
         snprintf(path, sizeof path, "%s/%.*s", folder, (int)(body - name - 1), name + 1);
         const char *next = memmem(body, (size_t)(end - body), "\n@", 2);

@@ -1,7 +1,4 @@
-/*
- * What the fuzz targets share. A target runs under libFuzzer, and in the tests under a driver that makes
- * allocations fail, so it keeps nothing between calls and accepts a failure from any call.
- */
+/* What the fuzz targets share. */
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
@@ -12,21 +9,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-#define FUZZ_REQUIRE(condition)                                               \
-    do {                                                                      \
-        if (!(condition)) {                                                   \
+#define FUZZ_REQUIRE(condition)                                                 \
+    do {                                                                        \
+        if (!(condition)) {                                                     \
             fprintf(stderr, "%s:%d: not %s\n", __FILE__, __LINE__, #condition); \
-            abort();                                                          \
-        }                                                                     \
+            abort();                                                            \
+        }                                                                       \
     } while (0)
 
 /* ---- Results (results.c) ---- */
-
-/* What the library has answered since a driver last zeroed this. */
-extern struct fuzz_results {
-    uint64_t digest;
-    bool out_of_memory;
-} fuzz_results;
 
 /* For every call to fill. */
 extern struct pmu_error fuzz_error;
@@ -34,12 +25,12 @@ extern struct pmu_error fuzz_error;
 /* Whether the call worked. A failure must have left a sound message in fuzz_error. */
 bool fuzz_ok(int status);
 
-/* These read a result whole, so that the sanitizers see it, and add it to the digest. */
+/* These read a result whole, so that the sanitizers see it. */
 void fuzz_see(const char *text);
 void fuzz_see_number(uint64_t number);
 void fuzz_see_events(const struct pmu_events *events);
 
-/* The input as a string on the heap, or NULL. */
+/* The input as a string on the heap. */
 char *fuzz_string(const uint8_t *data, size_t size);
 
 /* ---- Machines (machines.c) ---- */
@@ -47,7 +38,7 @@ char *fuzz_string(const uint8_t *data, size_t size);
 /* Opens a machine without the installed catalogs. NULL on failure. */
 struct pmu_machine *fuzz_open(struct pmu_machine_options options);
 
-/* Opens a CPU of a sound catalog, which only a lack of memory may prevent. */
+/* Opens a CPU of a sound catalog. */
 struct pmu_machine *fuzz_open_model(const char *cpu, const void *catalog, size_t size);
 
 /* The catalog of seeds/catalog_source/. */

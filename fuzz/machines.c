@@ -25,7 +25,7 @@ struct pmu_machine *fuzz_open_model(const char *cpu, const void *catalog, size_t
 {
     struct pmu_machine *machine =
         fuzz_open((struct pmu_machine_options){.cpu = cpu, .embedded = catalog, .embedded_size = size});
-    FUZZ_REQUIRE(machine || fuzz_results.out_of_memory);
+    FUZZ_REQUIRE(machine);
     return machine;
 }
 
@@ -142,9 +142,11 @@ static int use_cpu(const struct pmu_known_cpu *cpu, void *context)
 bool fuzz_use_catalog(const void *bytes, size_t size)
 {
     struct visit visit = {
-        .machine = fuzz_open((struct pmu_machine_options){.cpu = "arm1176", .embedded = bytes, .embedded_size = size}),
+        .machine = fuzz_open(
+            (struct pmu_machine_options){.cpu = "arm1176", .embedded = bytes, .embedded_size = size}),
     };
-    bool opened = visit.machine && fuzz_ok(pmu_machine_each_known_cpu(visit.machine, use_cpu, &visit, &fuzz_error));
+    bool opened =
+        visit.machine && fuzz_ok(pmu_machine_each_known_cpu(visit.machine, use_cpu, &visit, &fuzz_error));
     pmu_machine_close(visit.machine);
     return opened;
 }

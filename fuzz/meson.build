@@ -1,4 +1,4 @@
-# Each target's library. tests/robustness runs them all on their seeds; -Dfuzz=true links them with libFuzzer.
+# Without -Dfuzz=true nothing here is built, but the linters still learn how to compile it.
 fuzz_shared = files('files.c', 'machines.c', 'results.c')
 fuzz_parts = {
   'core': {'sources': [], 'library': 'pmukit'},
@@ -41,14 +41,12 @@ foreach name, part : fuzz_parts
   endif
 endforeach
 
-fuzz_target_deps = {}
 fuzzers = []
 foreach name, part : fuzz_targets
   if part in fuzz_part_deps
-    target = declare_dependency(sources: files('targets' / name + '.c'), dependencies: fuzz_part_deps[part])
-    fuzz_target_deps += {name: target}
+    target = static_library('target-' + name, 'targets' / name + '.c', dependencies: fuzz_part_deps[part], build_by_default: false)
     if get_option('fuzz')
-      fuzzers += executable(name, dependencies: target, link_args: '-fsanitize=fuzzer')
+      fuzzers += executable(name, link_whole: target, dependencies: fuzz_part_deps[part], link_args: '-fsanitize=fuzzer')
     endif
   endif
 endforeach

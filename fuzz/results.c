@@ -1,13 +1,10 @@
 #include "fuzz.h"
 
-#include <errno.h>
-
-struct fuzz_results fuzz_results;
 struct pmu_error fuzz_error;
 
 void fuzz_see_number(uint64_t number)
 {
-    fuzz_results.digest = (fuzz_results.digest ^ number) * 0x100000001b3 + 1;
+    __asm__ volatile("" : : "r"(number)); /* so that it is not optimised away */
 }
 
 void fuzz_see(const char *text)
@@ -17,13 +14,11 @@ void fuzz_see(const char *text)
 
 bool fuzz_ok(int status)
 {
-    fuzz_see_number(status == 0);
     if (status == 0)
         return true;
     FUZZ_REQUIRE(status < 0 && fuzz_error.status == status);
     FUZZ_REQUIRE(fuzz_error.message[0] && memchr(fuzz_error.message, 0, sizeof fuzz_error.message));
     FUZZ_REQUIRE(memchr(fuzz_error.hint, 0, sizeof fuzz_error.hint));
-    fuzz_results.out_of_memory |= status == PMU_ERR_MEMORY || fuzz_error.system_error == ENOMEM;
     fuzz_error.status = 0;
     return false;
 }
@@ -47,6 +42,6 @@ void fuzz_see_events(const struct pmu_events *events)
 char *fuzz_string(const uint8_t *data, size_t size)
 {
     char *text = strndup((const char *)data, size);
-    fuzz_results.out_of_memory |= !text;
+    FUZZ_REQUIRE(text);
     return text;
 }

@@ -10,14 +10,16 @@ static bool make_catalog(const char *expression, void **bytes, size_t *size)
 {
     const struct pk_draft drafts[] = {
         {.text = {[PMU_TEXT_NAME] = "a.b"}, .term_count = 1, .terms = {{.name = "event", .value = 1}}},
-        {.text = {[PMU_TEXT_NAME] = "other", [PMU_TEXT_EXPRESSION] = "a.b / cycles"}, .flags = PMU_ENTRY_METRIC},
-        {.text = {[PMU_TEXT_NAME] = "m", [PMU_TEXT_EXPRESSION] = expression, [PMU_TEXT_THRESHOLD] = "m > other"},
+        {.text = {[PMU_TEXT_NAME] = "other", [PMU_TEXT_EXPRESSION] = "a.b / cycles"},
+         .flags = PMU_ENTRY_METRIC},
+        {.text =
+             {[PMU_TEXT_NAME] = "m", [PMU_TEXT_EXPRESSION] = expression, [PMU_TEXT_THRESHOLD] = "m > other"},
          .flags = PMU_ENTRY_METRIC},
     };
     struct pk_builder *builder = pk_builder_new();
-    fuzz_results.out_of_memory |= !builder;
+    FUZZ_REQUIRE(builder);
     uint32_t table;
-    bool ok = builder && fuzz_ok(pk_builder_add_table(builder, "one", "x86", PK_TABLE_CPU, &table, &fuzz_error)) &&
+    bool ok = fuzz_ok(pk_builder_add_table(builder, "one", "x86", PK_TABLE_CPU, &table, &fuzz_error)) &&
               fuzz_ok(pk_builder_add_row(builder, 0, "GenuineIntel-6-3C", table, &fuzz_error));
     for (size_t i = 0; ok && i < PK_COUNT(drafts); i++)
         ok = fuzz_ok(pk_builder_add_entry(builder, table, &drafts[i], &fuzz_error));
@@ -33,8 +35,7 @@ static void compute(const char *expression)
     if (!make_catalog(expression, &bytes, &size))
         return;
     struct pmu_machine *machine = fuzz_open_model("one", bytes, size);
-    if (machine)
-        fuzz_use_metrics(machine, "m");
+    fuzz_use_metrics(machine, "m");
     pmu_machine_close(machine);
     free(bytes);
 }
@@ -51,8 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     pmu_expr_free(expr);
     char *expression = fuzz_string(data, size);
-    if (expression)
-        compute(expression);
+    compute(expression);
     free(expression);
     return 0;
 }
