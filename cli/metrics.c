@@ -114,7 +114,7 @@ static bool parse_options(int argc, char **argv, struct request *request, int *s
     else if (request->report.html &&
              is_same_file(strcmp(request->path, "-") ? request->path : "/dev/stdin", request->report.html))
         *status = cli_usage_error("metrics", "--html would replace the counts in %s", request->report.html);
-    return *status == 0;
+    return request->path && *status == 0;
 }
 
 static int read_counts(struct request *request, struct pmu_saved **saved)

@@ -33,7 +33,7 @@ _pmukit/metric.h_, _pmukit/plan.h_
 
 Two more libraries have dependencies of their own:
 
-*pmukit-import*, _pmukit/import.h_
+*pmukit-import*, _pmukit/import.h_ and _pmukit/saved.h_
 	Compile vendors' event files, and read saved counts.
 
 *pmukit-mem*, _pmukit/mem.h_ and _pmukit/record.h_

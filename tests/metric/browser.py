@@ -31,7 +31,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in "Page", "Runtime", "Network", "Log":
             self.call(domain + ".enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=1000, height=1400, deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setDeviceMetricsOverride", width=960, height=1400, deviceScaleFactor=1, mobile=False)
 
     def close(self):
         self.process.communicate(b'{"id": 0, "method": "Browser.close"}\0')
@@ -166,7 +166,7 @@ def write_picture(path):
                        cwd=folder, stdout=subprocess.DEVNULL, check=True)
         browser = Browser()
         browser.open(Path(folder, "page.html"))
-        clip = {"x": 0, "y": 0, "width": 1000, "height": browser.box("main")["bottom"] + 16, "scale": 1}
+        clip = {"x": 0, "y": 0, "width": 960, "height": browser.box(".row", "lsu_stall_store")["bottom"] + 1, "scale": 1}
         path.write_bytes(base64.b64decode(browser.call("Page.captureScreenshot", clip=clip)["data"]))
         browser.close()
 

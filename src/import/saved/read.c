@@ -80,13 +80,13 @@ static int find_place(struct reading *reading, const struct pk_record *record, u
 static int find_moment(struct reading *reading, const struct pk_record *record)
 {
     struct pmu_saved *saved = reading->saved;
-    const struct pk_moment *last =
-        saved->moments.count ? &saved->moments.items[saved->moments.count - 1] : NULL;
-    bool starts_run = reading->starts_run || !last ||
-                      (record->is_interval && (!last->is_interval || record->time < last->time));
+    const struct pk_moment last =
+        saved->moments.count ? saved->moments.items[saved->moments.count - 1] : (struct pk_moment){0};
+    bool starts_run =
+        reading->starts_run || (record->is_interval && (!last.is_interval || record->time < last.time));
 
     reading->starts_run = false;
-    if (!starts_run && last->is_interval == record->is_interval && last->time == record->time)
+    if (!starts_run && last.is_interval == record->is_interval && last.time == record->time)
         return 0;
     return pk_push(&saved->moments,
                    (struct pk_moment){saved->rows.count, record->time, record->is_interval, starts_run})
@@ -248,7 +248,8 @@ static int read_all(struct reading *reading, FILE *stream, const char *name, cha
 
 int pmu_saved_read(FILE *stream, const char *name, struct pmu_saved **saved, struct pmu_error *error)
 {
-    struct reading reading = {.saved = calloc(1, sizeof(struct pmu_saved)), .error = error, .line = 1};
+    struct reading reading = {
+        .saved = calloc(1, sizeof(struct pmu_saved)), .error = error, .line = 1, .starts_run = true};
     char *buffer = malloc(BUFFER_SIZE + 1);
     int status = read_all(&reading, stream, name, buffer);
 
