@@ -1,13 +1,40 @@
 """Which events and attrs each platform gets, on models and snapshots. The numbers are the Linux drivers'."""
 import json
+import os
+import tempfile
 import unittest
 from pathlib import Path
 
-from support import PMU, RECORD, Case
+from support import PMU, RECORD, Case, run
 
 SPE_FORMATS = {"ts_enable": "config:0", "pa_enable": "config:1", "load_filter": "config:33",
                "store_filter": "config:34", "min_latency": "config2:0-11"}
 N1 = "0x00000000410fd0c0"
+
+MODELS = {
+    "arm64": {"neoverse-n1": N1},
+    "powerpc": {"power8": "0x004d0200", "power9": "0x004e1200", "power10": "0x00800200"},
+    "x86": {"nehalemep": "GenuineIntel-6-1A", "haswell": "GenuineIntel-6-3C", "sapphirerapids": "GenuineIntel-6-8F",
+            "graniterapids": "GenuineIntel-6-AD", "sierraforest": "GenuineIntel-6-AF", "alderlake": "GenuineIntel-6-97",
+            "meteorlake": "GenuineIntel-6-AA", "amdzen4": "AuthenticAMD-25-11", "amdzen5": "AuthenticAMD-26-2"},
+}
+
+
+def setUpModule():
+    """A model needs a catalog that knows its CPU, and the build may have no vendor catalog."""
+    folder = tempfile.TemporaryDirectory()
+    unittest.addModuleCleanup(folder.cleanup)
+    os.environ["XDG_DATA_HOME"] = folder.name
+    tree = Path(folder.name, "tree")
+    for architecture, cpus in MODELS.items():
+        for name in cpus:
+            units = [{"Unit": "cpu_core"}, {"Unit": "cpu_atom"}] if name.endswith("lake") else [{}]
+            (tree / architecture / name).mkdir(parents=True)
+            (tree / architecture / name / "other.json").write_text(
+                json.dumps([{"EventName": "ANY", "EventCode": "0x1"} | unit for unit in units]))
+        (tree / architecture / "mapfile.csv").write_text("".join(f"{id},v1,{name},core\n" for name, id in cpus.items()))
+    Path(folder.name, "pmukit").mkdir()
+    run(PMU, "compile", tree, "-o", Path(folder.name, "pmukit/models.cat"), check=True)
 
 
 def write_snapshot(cpu_id, pmus, **files):
@@ -89,11 +116,11 @@ class Events(Case):
 
     def test_amd(self):
         keys = ("pmu", "config1", "config2", "precise_ip")
-        self.assertEqual(self.codes("zen5", keys=keys), ["ibs_op"])
-        self.assertEqual(self.codes("zen5", "--ldlat", "256", "-U", keys=keys), ["ibs_op 0x100 0x1"])
-        self.assertIn("128 to 2048 in steps of 128", self.refusal("--cpu", "zen5", "--ldlat", "200"))
-        self.assertIn("no latency filter", self.refusal("--cpu", "zen4", "--ldlat", "128"))
-        self.assertIn("stores are recorded too", self.refusal("--cpu", "zen4", "-t", "load", status=0))
+        self.assertEqual(self.codes("amdzen5", keys=keys), ["ibs_op"])
+        self.assertEqual(self.codes("amdzen5", "--ldlat", "256", "-U", keys=keys), ["ibs_op 0x100 0x1"])
+        self.assertIn("128 to 2048 in steps of 128", self.refusal("--cpu", "amdzen5", "--ldlat", "200"))
+        self.assertIn("no latency filter", self.refusal("--cpu", "amdzen4", "--ldlat", "128"))
+        self.assertIn("stores are recorded too", self.refusal("--cpu", "amdzen4", "-t", "load", status=0))
 
     def test_power(self):
         keys = ("config", "precise_ip")

@@ -33,7 +33,7 @@ faults = executable(
   override_options: ['b_sanitize=none'],
 )
 
-foreach name : ['events', 'live', 'unprivileged', 'peer_pages', 'peer_trace']
+foreach name : ['live', 'unprivileged', 'peer_pages', 'peer_trace'] + (is_disabler(pmukit_import_dep) ? [] : ['events'])
   test(
     'record-' + name.replace('_', '-'),
     find_program('python3'),
