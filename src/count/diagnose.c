@@ -161,7 +161,10 @@ static int diagnose_needs_cpus(const struct failure *failure, struct pmu_error *
     wide.pid = wide.group_fd = -1;
     wide.cpu = wide.cpu < 0 ? 0 : wide.cpu;
     wide.flags = 0;
-    if (!(failure->info && (failure->info->flags & PMU_DEVICE_UNCORE)) && !pk_perf_probe(&wide))
+    /* SPE has a cpumask like an uncore PMU, but follows tasks. */
+    bool is_uncore = failure->info && (failure->info->flags & PMU_DEVICE_UNCORE) &&
+                     !pmu_device_fact(failure->request->device, "mem_trace");
+    if (!is_uncore && !pk_perf_probe(&wide))
         return 0;
     if (failure->request->flags & PERF_FLAG_PID_CGROUP)
         return pk_fail(error, PMU_ERR_UNSUPPORTED, "the %s PMU cannot count for a cgroup", failure->pmu);

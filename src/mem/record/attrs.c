@@ -391,7 +391,7 @@ static int encode(struct pmu_recorder *recorder, const char *spec, struct pmu_er
     int status = pmu_events_add(recorder->typed, spec, error);
     if (status != 0 && spec != recorder->options.events)
         pk_error_place(error, 0, 0);
-    if ((status == PMU_ERR_NO_PMU || status == PMU_ERR_OTHER_CPU) &&
+    if ((status == PMU_ERR_NO_PMU || status == PMU_ERR_OTHER_CPU || status == PMU_ERR_UNKNOWN_CPU) &&
         pk_require_memory_events(recorder->machine, &absence) == PMU_ERR_NO_PMU)
         pk_error_hint(error, "%s; %s", absence.message, absence.hint);
     return status;
