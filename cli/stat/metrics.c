@@ -83,6 +83,15 @@ static const struct stat_role *role_of(const struct stat_metrics *metrics, const
     return &metrics->roles[report->counters[row->counter].event];
 }
 
+/* Rounded as saved counts have it: this can decide which group a metric reads. */
+static double share_running(const struct pmu_count *count)
+{
+    const int whole = 10000;
+    int share = (int)(whole * (double)count->running / (double)count->enabled + 0.5);
+
+    return (double)(share < whole ? share : whole - 1) / whole;
+}
+
 static struct pmu_metric_count to_count(const struct stat_role *role, const struct stat_row *row)
 {
     const struct pmu_count *count = &row->count;
@@ -94,7 +103,7 @@ static struct pmu_metric_count to_count(const struct stat_role *role, const stru
         .flags = role->flags | ((count->flags & PMU_COUNT_USER_ONLY) ? PMU_METRIC_USER_ONLY : 0),
         .counters = (unsigned)row->part_count,
         .value = row->value,
-        .running = is_scaled ? (double)count->running / (double)count->enabled : 1,
+        .running = is_scaled ? share_running(count) : 1,
         .missing = count->state == PMU_COUNTED         ? NULL
                    : count->state == PMU_NOT_SUPPORTED ? "not supported"
                                                        : "not counted",

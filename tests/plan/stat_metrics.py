@@ -110,6 +110,13 @@ class OwnMetrics(Case):
             if metric == "user_share":
                 self.assertAlmostEqual(value * (times[cpu, "user_time"] + times[cpu, "system_time"]),
                                        times[cpu, "user_time"], delta=1)
+        self.assert_same(values(text), self.read_back())
+
+    def test_group_key_tells_apart_groups_that_ran_equally_long(self):
+        rows = [(1, "task-clock", 1e6), (2, "page-faults", 6), (2, "task-clock", 2e6)]
+        write("counts", "\n".join(json.dumps({"counter-value": str(value), "event": event, "group": group,
+                                              "event-runtime": SECOND}) for group, event, value in rows))
+        self.assertEqual(self.read_back()[None, None, "faults_per_ms"], 3)
 
     def test_metric_only_page_and_exit_status(self):
         text = self.pmu("stat", "-j", "-M", "busy", "--metric-only", "--html", "page", "sh", "-c", "exit 3", status=3)

@@ -126,6 +126,13 @@ static int find_column(struct layout *layout, struct pk_saved_row *row, struct p
     return 0;
 }
 
+static bool are_apart(const struct pk_saved_row *before, const struct pk_saved_row *row)
+{
+    if (before->group || row->group)
+        return before->group != row->group;
+    return fabsf(row->runtime - before->runtime) > same_runtime * row->runtime;
+}
+
 static int find_columns(struct layout *layout, struct pk_saved_row *rows, size_t count,
                         struct pmu_error *error)
 {
@@ -133,7 +140,7 @@ static int find_columns(struct layout *layout, struct pk_saved_row *rows, size_t
         bool is_first = i == 0 || rows[i].place != rows[i - 1].place;
         layout->sample += is_first;
         PK_TRY(find_column(layout, &rows[i], error));
-        if (!is_first && fabsf(rows[i].runtime - rows[i - 1].runtime) > same_runtime * rows[i].runtime)
+        if (!is_first && are_apart(&rows[i - 1], &rows[i]))
             layout->columns[rows[i].column].is_apart = true;
     }
     return 0;

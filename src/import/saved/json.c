@@ -113,6 +113,8 @@ static int read_member(struct pk_json_reader *reader, struct pk_span key, struct
         return keep(reader, value, &record->cgroup, error);
     if (IS_KEY("event-runtime"))
         return read_number(key, value, &record->runtime, error);
+    if (IS_KEY("group"))
+        return read_number(key, value, &record->group, error);
     if (IS_KEY("pcnt-running"))
         return read_number(key, value, &record->percent, error);
     if (IS_KEY("interval")) {

@@ -97,10 +97,12 @@ static int find_moment(struct reading *reading, const struct pk_record *record)
 static int add_row(struct reading *reading, const struct pk_record *record)
 {
     const double longest = 1e30; /* which a float holds */
-    struct pk_saved_row row = {.value = record->value,
-                               .runtime = (float)(record->runtime < longest ? record->runtime : longest),
-                               .running = (float)(record->percent < 100 ? record->percent / 100 : 1),
-                               .counters = record->counters};
+    struct pk_saved_row row = {
+        .value = record->value,
+        .runtime = (float)(record->runtime < longest ? record->runtime : longest),
+        .running = (float)(record->percent < 100 ? record->percent / 100 : 1),
+        .counters = record->counters,
+        .group = record->group > 0 && record->group < UINT32_MAX ? (uint32_t)record->group : 0};
 
     if (reading->saved->rows.count == PMU_SAVED_MAX_COUNTS)
         return pk_fail(reading->error, PMU_ERR_LIMIT, "more than %d counts", PMU_SAVED_MAX_COUNTS);

@@ -18,6 +18,7 @@ struct pk_record {
     bool is_interval;
     double time, value;
     double runtime, percent; /* 0 and 100 if the line does not say */
+    double group;            /* as pmu stat numbers them; 0 if the line does not say */
     unsigned counters;
     const char *place_kind;
     struct pk_span place, cgroup, event, unit;
@@ -26,7 +27,7 @@ struct pk_record {
 struct pk_saved_row {
     double value;
     float runtime, running;
-    uint32_t event, place, counters;
+    uint32_t event, place, counters, group;
     uint32_t column;
 };
 
