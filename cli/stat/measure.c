@@ -170,7 +170,7 @@ static int deliver(struct run *run, const struct stat_report *report)
 static int end_interval(struct run *run)
 {
     int64_t period = run->options->interval * MILLISECOND;
-    struct stat_report report;
+    struct stat_report report = {0};
     int status = take_reading(run, &report);
 
     if (status == 0)
@@ -283,7 +283,7 @@ static void note_new_cpus(struct run *run, const struct pmu_cpus *before)
 static int finish(struct run *run, const struct pmu_cpus *online)
 {
     const struct stat_options *options = run->options;
-    struct stat_report report;
+    struct stat_report report = {0};
 
     if (run->workload.never_ran || run->has_reported_all)
         return 0;
