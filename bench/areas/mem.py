@@ -35,7 +35,7 @@ def run(bench: Bench) -> Iterator[Row]:
     yield bench.compare("`mem report --sort symbol`", report("symbol"), perf_report("sym"), goal=20)
     ours, perf = bench.measure(c2c(), bench.perf("c2c", "report", "--stdio", "-i", usual))
     yield Row("`mem c2c`", ours.wall, "perf", perf.wall, goal=20)
-    yield Row("`mem c2c`, peak memory", ours.memory, "perf", perf.memory, goal=10, unit="bytes")
+    yield Row("`mem c2c`, peak memory", ours.memory, "perf", perf.memory, goal=10, unit="B")
     yield bench.compare("`mem dump --all`", bench.pmu("mem", "dump", "--all", usual),
                         bench.perf("script", "--itrace=i1i", "-i", usual))
 
