@@ -1,25 +1,12 @@
 """Counting beside `perf stat`, and the library's read beside a bare one. Software events, so any machine will do."""
-import subprocess
-from contextlib import contextmanager
 from typing import Iterator
 
-from harness import BUILD, TOP, Argument, Bench, Command, Failure
+from harness import Argument, Bench
 from report import Row
+from workloads import idle_threads
 
-WORKLOAD = "tests/workloads/known"
 EVENTS = ("-e", "task-clock,page-faults")
 FAULTS = ("page-faults", "minor-faults", "major-faults", "alignment-faults")
-
-
-@contextmanager
-def idle_threads(count: int) -> Iterator[int]:
-    """The id of a process with that many threads."""
-    Command("build", [TOP / "scripts/build", "plain", WORKLOAD]).output()
-    with subprocess.Popen([BUILD / WORKLOAD, "threads", str(count - 1), "ready", "0"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as process:
-        if not process.stdout or not process.stdout.readline():
-            raise Failure(f"cannot start {count} threads")
-        yield process.pid
 
 
 def run(bench: Bench) -> Iterator[Row]:

@@ -1,15 +1,14 @@
 """What recording costs, beside `perf record` with the same event. Page faults, so any machine will do."""
 from typing import Iterator
 
-from areas.count import WORKLOAD, idle_threads
-from harness import BUILD, TOP, Argument, Bench, Command
+from harness import Argument, Bench, Command
 from report import Row
+from workloads import idle_threads, known
 
 FAULTS = 200_000
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    Command("build", [TOP / "scripts/build", "plain", WORKLOAD]).output()
     output = ("-e", "page-faults", "-o", bench.scratch / "record.data")
 
     def ours(*words: Argument) -> Command:
@@ -27,7 +26,7 @@ def run(bench: Bench) -> Iterator[Row]:
     with idle_threads(1_000) as pid:
         yield compare("The same with `-p` on 1,000 threads", "-p", pid, "true")
 
-    workload: list[Argument] = [BUILD / WORKLOAD, "faults", FAULTS]
+    workload: list[Argument] = [known(), "faults", FAULTS]
     recorded, by_perf, alone = bench.measure(ours(*workload), perf(*workload), Command("alone", workload))
     yield Row(f"Recording {FAULTS:,} page faults", recorded.wall, "perf", by_perf.wall, goal=1)
     yield Row("The same, beside the program alone", recorded.wall, "alone", alone.wall)
