@@ -22,7 +22,7 @@ def write_counts(path: Path, groups: list[list[str]], intervals: int) -> None:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    page = ("--total", "--html", bench.scratch / "metrics.html")
+    page = ("--total", "--html", str(bench.scratch / "metrics.html"))
     for work, cpu, level, suffix, output in (
         ("POWER7 stack, CSV to text", "power7", "all", "csv", ()),
         ("POWER7 stack, CSV to a page", "power7", "all", "csv", page),

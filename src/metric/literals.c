@@ -78,7 +78,7 @@ static double live_tsc_frequency(void)
                           &brand[4 * i + 3]);
     const char *at = strchr((const char *)brand, '@');
     double gigahertz = at ? pk_strtod(at + 1, &at) : 0;
-    if (gigahertz > 0 && pk_starts_with(at, "GHz"))
+    if (at && gigahertz > 0 && pk_starts_with(at, "GHz"))
         return gigahertz * 1e9;
 #endif
     return NAN;

@@ -153,10 +153,10 @@ int pk_find_reference(struct pk_builder *builder, const char *name, struct pmu_d
                       uint32_t *reference);
 
 /* Gives the reference its input. */
-int pk_resolve_reference(struct pk_builder *builder, uint32_t reference);
+int pk_resolve_reference(struct pk_builder *builder, uint32_t index);
 
 /* What the reference would be as an input, without making it one. */
-int pk_probe_reference(struct pk_builder *builder, uint32_t reference, struct pk_input *input);
+int pk_probe_reference(struct pk_builder *builder, uint32_t index, struct pk_input *input);
 
 /* Marks the events that belong in every group, and adds the clock. */
 int pk_add_clock(struct pk_builder *builder);
