@@ -8,6 +8,9 @@
 #define CYCLES " cycles cpu-cycles "
 #define BRANCHES " branches branch-instructions "
 
+/* How many rows away a base may be, so that the time stays linear in the events. */
+#define REACH 100
+
 static const struct rule {
     const char *events;
     const char *bases; /* NULL for the elapsed nanoseconds */
@@ -70,9 +73,9 @@ static double find_base(const struct stat_report *report, const struct stat_row 
 
     if (!rule->bases)
         return report->elapsed * 1e9;
-    while (base > report->rows && base[-1].place.order == row->place.order)
+    while (base > report->rows && row - base < REACH && base[-1].place.order == row->place.order)
         base--;
-    for (; base < end && base->place.order == row->place.order; base++)
+    for (; base < end && base - row < REACH && base->place.order == row->place.order; base++)
         if (is_base(report, row, base, rule) && !is_unscaled_fraction(base))
             return base->value;
     return 0;
