@@ -118,6 +118,11 @@ class OwnMetrics(Case):
                                               "event-runtime": SECOND}) for group, event, value in rows))
         self.assertEqual(self.read_back()[None, None, "faults_per_ms"], 3)
 
+    def test_csv_tells_apart_groups_that_ran_nearly_as_long(self):
+        rows = [(1e6, "task-clock", SECOND), (6, "page-faults", SECOND + 999), (2e6, "task-clock", SECOND + 999)]
+        write("counts", "\n".join(f"{value:.0f},,{event},{time},50.00,," for value, event, time in rows))
+        self.assertEqual(self.read_back()[None, None, "faults_per_ms"], 3)
+
     def test_metric_only_page_and_exit_status(self):
         text = self.pmu("stat", "-j", "-M", "busy", "--metric-only", "--html", "page", "sh", "-c", "exit 3", status=3)
         self.assertEqual([row["metric"] for row in objects(text)], ["busy"])

@@ -126,21 +126,28 @@ static int find_column(struct layout *layout, struct pk_saved_row *row, struct p
     return 0;
 }
 
-static bool are_apart(const struct pk_saved_row *before, const struct pk_saved_row *row)
+/* Whether rows[i] is in another group than the row before it. */
+static bool starts_group(const struct pk_saved_row *rows, size_t i, size_t count, bool is_interval)
 {
-    if (before->group || row->group)
-        return before->group != row->group;
-    return fabsf(row->runtime - before->runtime) > same_runtime * row->runtime;
+    float runtime = rows[i].runtime, before = rows[i - 1].runtime;
+
+    if (rows[i - 1].group || rows[i].group)
+        return rows[i - 1].group != rows[i].group;
+    /* Counters that had stopped show equal times within a group, so beside such a pair any difference counts.
+     */
+    bool is_exact = !is_interval && ((i > 1 && rows[i - 2].runtime == before) ||
+                                     (i + 1 < count && rows[i + 1].runtime == runtime));
+    return fabsf(runtime - before) > (is_exact ? 0 : same_runtime * runtime);
 }
 
-static int find_columns(struct layout *layout, struct pk_saved_row *rows, size_t count,
+static int find_columns(struct layout *layout, struct pk_saved_row *rows, size_t count, bool is_interval,
                         struct pmu_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         bool is_first = i == 0 || rows[i].place != rows[i - 1].place;
         layout->sample += is_first;
         PK_TRY(find_column(layout, &rows[i], error));
-        if (!is_first && are_apart(&rows[i - 1], &rows[i]))
+        if (!is_first && starts_group(rows, i, count, is_interval))
             layout->columns[rows[i].column].is_apart = true;
     }
     return 0;
@@ -172,7 +179,8 @@ static int arrange(struct pmu_saved *saved, struct pk_arena *scratch, struct pmu
     for (size_t moment = 0; moment < saved->moments.count; moment++) {
         size_t first = saved->moments.items[moment].first_row, count = pk_moment_end(saved, moment) - first;
         sort_by_place(saved->rows.items + first, count);
-        PK_TRY(find_columns(&layout, saved->rows.items + first, count, error));
+        PK_TRY(find_columns(&layout, saved->rows.items + first, count,
+                            saved->moments.items[moment].is_interval, error));
     }
     number_groups(&layout);
     return 0;
