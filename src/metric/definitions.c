@@ -102,8 +102,9 @@ static int index_groups(struct pk_builder *builder)
 
 int pk_find_group(struct pk_builder *builder, struct pk_span name, uint32_t *member)
 {
-    if (!builder->members.count)
+    if (!builder->has_indexed_groups)
         PK_TRY(index_groups(builder));
+    builder->has_indexed_groups = true;
     const struct pk_group *group = indexed_group(builder, name);
     *member = group ? group->first : PK_NONE;
     return 0;

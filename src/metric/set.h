@@ -102,6 +102,7 @@ struct pk_builder {
     PK_VECTOR(struct pk_group) groups;
     PK_VECTOR(struct pk_member) members;
     struct pk_index definition_index, group_index, reference_index, input_index;
+    bool has_indexed_groups;
 
     uint32_t chain[PMU_METRIC_MAX_DEPTH + 1]; /* the definitions that are being compiled */
     size_t depth;
