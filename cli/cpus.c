@@ -15,6 +15,8 @@ static const char help[] =
     "  -h, --help           show this help\n";
 
 struct listing {
+    struct pmu_machine *machine;
+    struct pmu_error error;
     char **words;            /* ends with NULL */
     struct out_table *table; /* NULL for JSON */
     struct page_list own_names;
@@ -29,14 +31,33 @@ static bool has_words(const struct pmu_known_cpu *cpu, char **words)
     return true;
 }
 
-static void print_json(const struct pmu_known_cpu *cpu)
+static int count_own_metric(const struct pmu_entry *entry, struct pmu_device *device, void *count)
+{
+    (void)device;
+    *(size_t *)count += strcmp(pmu_entry_table(entry), "common") != 0;
+    return 0;
+}
+
+/* Over all catalogs, as the built-in one adds metrics to CPUs whose events are the vendor's. */
+static int count_metrics(struct listing *listing, const char *cpu, size_t *count)
+{
+    struct pmu_machine *model;
+    *count = 0;
+    int status = pmu_machine_open_model(listing->machine, cpu, &model, &listing->error);
+    if (status == 0)
+        status = pmu_machine_each_metric(model, count_own_metric, count, &listing->error);
+    pmu_machine_close(model);
+    return status;
+}
+
+static void print_json(const struct pmu_known_cpu *cpu, size_t metrics)
 {
     struct out_json json = out_json_begin(stdout);
     out_json_string(&json, "name", cpu->name);
     out_json_string(&json, "architecture", cpu->architecture);
     out_json_string(&json, "id", cpu->id);
     out_json_unsigned(&json, "events", cpu->events);
-    out_json_unsigned(&json, "metrics", cpu->metrics);
+    out_json_unsigned(&json, "metrics", metrics);
     out_json_string(&json, "catalog", cpu->source);
     out_json_bool(&json, "this_machine", cpu->is_this_machine);
     if (cpu->events_of)
@@ -51,14 +72,18 @@ static int add_cpu(const struct pmu_known_cpu *cpu, void *context)
         page_list_add(&listing->own_names, cpu->name);
     if (!has_words(cpu, listing->words))
         return 0;
+    size_t metrics;
+    int status = count_metrics(listing, cpu->name, &metrics);
+    if (status != 0)
+        return status;
     if (!listing->table) {
-        print_json(cpu);
+        print_json(cpu, metrics);
         return 0;
     }
     out_table_cell(listing->table, "%c %s", cpu->is_this_machine ? '*' : ' ', cpu->name);
     out_table_cell(listing->table, "%s", cpu->architecture);
     out_table_cell(listing->table, "%zu", cpu->events);
-    out_table_cell(listing->table, "%zu", cpu->metrics);
+    out_table_cell(listing->table, "%zu", metrics);
     out_table_cell(listing->table, "%s", cpu->id);
     out_table_cell(listing->table, "%s", cpu->events_of ? cpu->events_of : "");
     return 0;
@@ -78,17 +103,17 @@ static void print_own_cpu(struct pmu_machine *machine, const char *names)
 static int list_cpus(struct pmu_machine *machine, char **words, bool json)
 {
     static const char *const headings[] = {"  NAME", "ARCH", "EVENTS", "METRICS", "ID", "TABLES OF"};
-    struct listing listing = {.words = words, .table = json ? NULL : out_table_new("llrrll")};
+    struct listing listing = {
+        .machine = machine, .words = words, .table = json ? NULL : out_table_new("llrrll")};
     for (size_t i = 0; !json && i < sizeof headings / sizeof headings[0]; i++)
         out_table_cell(listing.table, "%s", headings[i]);
-    struct pmu_error error;
-    int status = pmu_machine_each_known_cpu(machine, add_cpu, &listing, &error);
+    int status = pmu_machine_each_known_cpu(machine, add_cpu, &listing, &listing.error);
     if (!json)
         out_table_print(listing.table, stdout);
     if (!json && status == 0 && !*words)
         print_own_cpu(machine, listing.own_names.text);
     free(listing.own_names.text);
-    return status == 0 ? 0 : cli_report(&error, NULL);
+    return status == 0 ? 0 : cli_report(&listing.error, NULL);
 }
 
 int cli_cpus(int argc, char **argv)

@@ -171,15 +171,11 @@ static bool is_modelled(struct pmu_device *device)
     return device && pmu_device_info(device, &info, NULL) == 0 && (info->flags & PMU_DEVICE_MODELLED);
 }
 
-static bool show(const char *name, void *context)
+static bool show_entry(struct showing *showing, const char *name, struct pmu_error *error)
 {
-    struct showing *showing = context;
     struct pmu_description *description;
-    struct pmu_error error;
-    if (pmu_describe(showing->machine, name, &description, &error) != 0) {
-        cli_report_spec(name, &error, showing->json);
+    if (pmu_describe(showing->machine, name, &description, error) != 0)
         return false;
-    }
     for (size_t i = 0; i < description->count; i++) {
         if (!showing->json && showing->has_printed)
             putchar('\n');
@@ -189,6 +185,31 @@ static bool show(const char *name, void *context)
     }
     pmu_description_free(description);
     return true;
+}
+
+/* Leaves `error` as it is if there is no such group. */
+static bool show_group(struct showing *showing, const char *name, struct pmu_error *error)
+{
+    struct pmu_search_options options = {.size = sizeof options, .topic = name, .flags = PMU_SEARCH_METRICS};
+    struct pmu_matches *members;
+    if (pmu_search(showing->machine, &options, &members, NULL) != 0)
+        return false;
+    bool shown = members->count > 0;
+    for (size_t i = 0; shown && i < members->count; i++)
+        if (i == 0 || strcmp(members->items[i]->name, members->items[i - 1]->name) != 0)
+            shown = show_entry(showing, members->items[i]->name, error);
+    pmu_matches_free(members);
+    return shown;
+}
+
+static bool show(const char *name, void *context)
+{
+    struct showing *showing = context;
+    struct pmu_error error;
+    if (show_entry(showing, name, &error) || (*name && show_group(showing, name, &error)))
+        return true;
+    cli_report_spec(name, &error, showing->json);
+    return false;
 }
 
 int cli_show(int argc, char **argv)

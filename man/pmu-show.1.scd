@@ -15,7 +15,8 @@ encoding in *perf*(1), its counters, precise sampling, errata and any correction
 For a metric it shows the formula, groups and threshold. Both come with their
 catalog and the other CPUs that have the name.
 
-A _name_ of - reads one a line from standard input.
+A group of metrics, such as *TopdownL1*, shows each of its members. A _name_ of -
+reads one a line from standard input.
 
 # OPTIONS
 

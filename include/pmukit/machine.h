@@ -63,10 +63,9 @@ struct pmu_known_cpu {
     const char *architecture; /* "x86", "arm64", "arm", "powerpc", "s390", "riscv" */
     const char *id;           /* one id that it goes by */
     const char *source;       /* the first catalog that has it */
-    size_t events, metrics;   /* in that catalog */
+    size_t events;            /* in that catalog */
     bool is_this_machine;
-    const char
-        *events_of; /* for a further name, such as "neoverse-v2": the CPU whose tables it uses; or NULL */
+    const char *events_of; /* for a further name ("neoverse-v2"), the CPU whose tables it uses; or NULL */
 };
 
 /* Returning non-zero from a visitor stops the walk, which then returns that value. */

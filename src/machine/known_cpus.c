@@ -185,7 +185,6 @@ static struct pmu_known_cpu cpu_of_table(const struct pk_table *table, const cha
         .id = id,
         .source = table->catalog->source,
         .events = table->event_count,
-        .metrics = table->record_count - table->event_count - table->correction_count,
     };
 }
 

@@ -89,6 +89,7 @@ class Commands(unittest.TestCase):
         self.assertEqual((event["perf"], event["counters"], event["errata"], event["precise"], event["catalog"]),
                          ("cpu/event=0xd3,umask=0x1/", "0,1", "SKL1", True, "c"))
         self.assertEqual(metric["formula"], EVENTS[-1]["MetricExpr"])
+        self.assertEqual(self.objects("show", "summary"), [metric])
         self.assertIn("did you mean miss_rate?", self.pmu("show", "mis_rate", status=1).stderr)
 
     def test_cpus_marks_this_one(self):
