@@ -1,7 +1,9 @@
 /* The #literals: what expressions may know of the machine and of how it was measured. */
+#include "base/nearest.h"
 #include "machine/machine.h"
 #include "metric/set.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <unistd.h>
 #if defined(__x86_64__) || defined(__i386__)
@@ -27,11 +29,12 @@ enum {
     MOST_PARAMETERS = 1024
 };
 
+static const char *const names[NO_LITERAL] = {
+    "num_cores", "num_cpus",        "num_cpus_online", "num_dies",   "num_packages", "smt_on",
+    "has_pmem",  "system_tsc_freq", "core_wide",       "target_cpu", "slots"};
+
 static enum literal find_literal(const char *name)
 {
-    static const char *const names[] = {
-        "num_cores", "num_cpus",        "num_cpus_online", "num_dies",   "num_packages", "smt_on",
-        "has_pmem",  "system_tsc_freq", "core_wide",       "target_cpu", "slots"};
     struct pk_span wanted = pk_span_of(name);
     size_t i = 0;
 
@@ -56,6 +59,54 @@ double pk_setting(const struct pk_builder *builder, const char *name)
         if (pk_compare_names(builder->options.settings[i].name, name) == 0)
             return builder->options.settings[i].value;
     return NAN;
+}
+
+static bool mentions_literal(const char *formula, const char *name)
+{
+    for (const char *at = formula; at && (at = strchr(at, '#'));) {
+        struct pk_span word = {++at, 0};
+        while (isalnum((unsigned char)at[word.length]) || at[word.length] == '_')
+            word.length++;
+        if (pk_span_is(word, name))
+            return true;
+    }
+    return false;
+}
+
+static int check_setting(const struct pk_builder *builder, const char *name)
+{
+    struct pk_span whole = pk_span_of(name), event = {name, whole.length - strlen(":R")};
+
+    if (find_literal(name) != NO_LITERAL || pk_span_is(whole, "source_count"))
+        return 0;
+    if (whole.length > strlen(":R") && pk_compare_names(name + event.length, ":R") == 0) {
+        const char *spec = pk_set_text(builder->set, "%.*s", PK_SPAN_ARGS(event));
+        pmu_events_clear(builder->scratch);
+        return spec ? pmu_events_add(builder->scratch, spec, builder->error) : pk_fail_memory(builder->error);
+    }
+    for (size_t i = 0; i < builder->definitions.count; i++) {
+        const struct pmu_entry *entry = &builder->definitions.items[i].entry;
+        if (mentions_literal(pmu_entry_text(entry, PMU_TEXT_EXPRESSION), name) ||
+            mentions_literal(pmu_entry_text(entry, PMU_TEXT_THRESHOLD), name))
+            return 0;
+    }
+    struct pk_nearest nearest;
+    char question[sizeof builder->error->hint];
+    struct pk_text text = pk_text_start(question, sizeof question);
+    pk_nearest_start(&nearest, whole);
+    for (size_t i = 0; i < PK_COUNT(names); i++)
+        pk_nearest_offer(&nearest, names[i]);
+    pk_nearest_ask(&nearest, &text);
+    pk_error_set(builder->error, PMU_ERR_UNKNOWN_NAME, "no metric of this CPU reads #%.200s", name);
+    pk_error_hint(builder->error, "%s", question);
+    return PMU_ERR_UNKNOWN_NAME;
+}
+
+int pk_check_settings(const struct pk_builder *builder)
+{
+    for (size_t i = 0; i < builder->options.setting_count; i++)
+        PK_TRY(check_setting(builder, builder->options.settings[i].name));
+    return 0;
 }
 
 static double positive_number(const char *text)

@@ -130,6 +130,7 @@ static int build(struct pk_builder *builder, const struct pmu_metrics_options *o
     PK_TRY(pk_copy_options(&builder->options, sizeof(builder->options), options, builder->error));
     PK_TRY(pmu_events_new(builder->set->machine, &builder->scratch, builder->error));
     PK_TRY(pk_load_definitions(builder));
+    PK_TRY(pk_check_settings(builder));
     if (builder->options.topdown)
         PK_TRY(add_topdown(builder));
     for (size_t i = 0; i < builder->options.name_count; i++) {

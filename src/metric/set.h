@@ -133,6 +133,9 @@ int pk_find_instance(struct pk_builder *builder, uint32_t definition, struct pk_
 /* The caller's setting of that name, or NaN. */
 double pk_setting(const struct pk_builder *builder, const char *name);
 
+/* Fails for a setting that nothing can read: a misspelt one would leave the default in force unseen. */
+int pk_check_settings(const struct pk_builder *builder);
+
 /* NaN where it is not known. */
 int pk_literal(const struct pk_builder *builder, const char *name, struct pmu_device *core, double *value);
 

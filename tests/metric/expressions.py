@@ -33,6 +33,13 @@ class Expressions(Case):
                     "strcmp_cpuid_str(GenuineIntel-6-8F)": 0, "A if #SMT_on else B": 12, "#num_packages * B": 8},
                    "--set", "smt_on=1", "--set", "#NUM_PACKAGES=2")
 
+    def test_a_misspelt_setting_is_refused(self):
+        self.define(metric("own", "A * #lanes"))
+        self.assertEqual(self.values(COUNTS, "own", "--set", "Lanes=2"), [24])
+        self.refused(COUNTS, ["own", "--set", "smt_onn=1"], "did you mean smt_on?")
+        self.refused(COUNTS, ["own", "--set", "lane=1"], "#lane")
+        self.refused(COUNTS, ["own", "--set", "nowhere:R=1"], "nowhere")
+
     def test_the_counted_events_tell_how_they_were_counted(self):
         self.check({"cycles if #target_cpu else A": 12, "B if #core_wide else cycles": 4,
                     "A if #core_wide else B": "#core_wide is not known: --set core_wide=VALUE"})
