@@ -6,17 +6,16 @@ helper_folder = run_command(
 # What `pmu` and its helper programs share.
 cli_common_sources = files(
   'attr.c',
-  'csv.c',
-  'decimal.c',
   'dispatch.c',
-  'json.c',
   'machine_options.c',
   'messages.c',
+  'output/csv.c',
+  'output/json.c',
+  'output/table.c',
+  'output/terminal.c',
   'seccomp.c',
   'specs.c',
-  'table.c',
   'tasks.c',
-  'terminal.c',
   'workload.c',
 )
 
@@ -44,10 +43,10 @@ pmu_sources = files(
   'list.c',
   'main.c',
   'page.c',
-  'plan.c',
-  'plan_perf.c',
-  'plan_request.c',
-  'plan_trial.c',
+  'plan/main.c',
+  'plan/perf.c',
+  'plan/request.c',
+  'plan/trial.c',
   'platform_list.c',
   'show.c',
   'snapshot.c',
@@ -78,14 +77,14 @@ pmu_sources += files(
 )
 
 pmu_mem_sources += files(
-  'mem_c2c.c',
-  'mem_dump.c',
-  'mem_input.c',
-  'mem_main.c',
-  'mem_record.c',
-  'mem_record_options.c',
-  'mem_record_show.c',
-  'mem_report.c',
+  'mem/c2c.c',
+  'mem/dump.c',
+  'mem/input.c',
+  'mem/main.c',
+  'mem/record.c',
+  'mem/record_options.c',
+  'mem/record_show.c',
+  'mem/report.c',
 )
 
 cli_include = include_directories('.')

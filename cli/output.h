@@ -71,18 +71,6 @@ static inline const char *out_skip_plain(const char *text, const char *end)
 /* Writes a number's digits, at most 20 and with no terminator. Returns their end. */
 char *out_digits(char *text, uint64_t value);
 
-/* ---- Fractions (decimal.c) ---- */
-
-enum {
-    OUT_DECIMAL_SIZE = 48
-};
-
-/* As %.*f, for a finite value that then has at most 18 digits. Returns the end of the text. */
-char *out_decimal(char *text, double value, int decimals);
-
-/* As %.*g, for a finite value and at most 15 digits. */
-void out_significant(FILE *stream, double value, int digits);
-
 /* ---- Tables (table.c) ---- */
 
 struct out_table;

@@ -10,7 +10,12 @@ fixture_dep = declare_dependency(
 # Scripts find the command in $PMU. No test sees the catalogs that the user has added.
 add_test_setup(
   'default',
-  env: {'PMU': pmu.full_path(), 'XDG_DATA_HOME': meson.current_build_dir() / 'no-user-data'},
+  env: {
+    'PMU': pmu.full_path(),
+    'PYTHONPATH': meson.current_source_dir(),
+    'SANITIZERS': '@0@'.format(get_option('b_sanitize')),
+    'XDG_DATA_HOME': meson.current_build_dir() / 'no-user-data',
+  },
   is_default: true,
 )
 

@@ -67,7 +67,7 @@ static void text_cell(const struct metric_report_options *options, const char *t
 static void number_cell(const struct metric_report_options *options, double number)
 {
     if (isfinite(number))
-        out_significant(options->stream, number, 15);
+        fprintf(options->stream, "%.15g", number);
     fputs_unlocked(options->separator, options->stream);
 }
 

@@ -111,8 +111,7 @@ void metric_remark(const struct pmu_metric_value *value, char remark[METRIC_REMA
     *end = '\0';
     if (value->running < 1) {
         double percent = metric_percent_running(value->running);
-        end = stpcpy(out_decimal(stpcpy(end, "ran "), percent, percent < 1 || percent > 99 ? 2 : 0),
-                     "% of the time");
+        end += sprintf(end, "ran %.*f%% of the time", percent < 1 || percent > 99 ? 2 : 0, percent);
     }
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (value->flags & known[i].flag)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum {
+    NUMBER_SIZE = 48,
     GAP = 2,
     BRANCH_WIDTH = 3,
     VALUE_WIDTH = 10,
@@ -126,13 +127,13 @@ static void put_name(struct metric_text *text, const struct pmu_metric *metric, 
 
 static void put_value(struct metric_text *text, enum out_style style, double value, bool is_in_tree)
 {
-    char digits[OUT_DECIMAL_SIZE] = "n/a";
+    char digits[NUMBER_SIZE] = "n/a";
     double size = fabs(value);
 
     if (size >= 1e15 || (size > 0 && size < 0.001 && !is_in_tree))
         snprintf(digits, sizeof digits, "%.2e", value);
     else if (!isnan(value))
-        out_decimal(digits, value, size >= 1e5 ? 0 : 3);
+        snprintf(digits, sizeof digits, "%.*f", size >= 1e5 ? 0 : 3, value);
     put_right(text, style, digits, VALUE_WIDTH);
 }
 
@@ -214,7 +215,7 @@ static void print_node(const struct metric_report *report, size_t index, bool sh
     const struct pmu_metric_value *value = pmu_evaluator_value(report->evaluator, index);
     bool is_over = value->flags & PMU_METRIC_OVER, is_rest = metric->kind == PMU_METRIC_REMAINDER;
     enum out_style style = is_over || metric->level == 0 ? OUT_BOLD : is_rest ? OUT_DIM : OUT_PLAIN;
-    char share[OUT_DECIMAL_SIZE] = "n/a";
+    char share[NUMBER_SIZE] = "n/a";
 
     put_branches(report, index, true);
     put_name(text, metric, style);
@@ -222,7 +223,7 @@ static void print_node(const struct metric_report *report, size_t index, bool sh
     if (shows_value)
         put_value(text, style, value->value, true);
     if (fabs(value->share) < 1e4)
-        stpcpy(out_decimal(share, 100 * value->share, 1), "%");
+        snprintf(share, sizeof share, "%.1f%%", 100 * value->share);
     else if (!isnan(value->share))
         snprintf(share, sizeof share, "%.1e%%", 100 * value->share);
     text->owed++;

@@ -6,7 +6,7 @@
 #define CLI_STAT_STAT_H
 
 #include "cli.h"
-#include "plan_request.h"
+#include "plan/request.h"
 #include "tasks.h"
 #include "workload.h"
 

@@ -79,14 +79,6 @@ struct pk_perf_build_id {
     uint8_t reserved[3];
 };
 
-/* PK_RECORD_ID_INDEX is a 64-bit count and that many of these. */
-struct pk_perf_id_entry {
-    uint64_t id;
-    uint64_t ring;
-    uint64_t cpu;
-    uint64_t tid;
-};
-
 /* time = zero + ticks * mult >> shift. Before Linux 5.10 the record ended after `zero`. */
 struct pk_perf_time_conv {
     struct perf_event_header header;

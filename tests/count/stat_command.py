@@ -5,22 +5,18 @@ import os
 import pty
 import resource
 import signal
-import subprocess
 import sys
-import tempfile
 import time
 import unittest
 from pathlib import Path
+
+from processes import InFolder, run
 
 PMU = os.environ["PMU"]
 KNOWN, CONFINE, EXAMPLES = (os.path.abspath(sys.argv.pop(1)) for _ in range(3))
 SKIP = 77
 KEYS = ["counter-value", "unit", "event", "event-runtime", "pcnt-running"]
 START_UP_FAULTS = 200
-
-
-def run(*words, **options):
-    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=60, **options)
 
 
 def can_count(*words):
@@ -30,12 +26,7 @@ def can_count(*words):
 needs_cpus = unittest.skipUnless(can_count("-a", "-e", "cs"), "whole CPUs may not be counted")
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        os.chdir(folder.name)
-
+class Case(InFolder):
     def stat(self, *words, status=0, **options):
         done = run(PMU, "stat", *words, **options)
         self.assertEqual(done.returncode, status, done.stderr)
@@ -46,18 +37,6 @@ class Case(unittest.TestCase):
 
     def count(self, *words):
         return sum(float(row["counter-value"]) for row in self.rows(*words))
-
-    def start(self, *words, **options):
-        process = subprocess.Popen([str(word) for word in words], text=True, stdin=subprocess.PIPE,
-                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
-    def start_ready(self, *words, **options):
-        process = self.start(*words, **options)
-        self.assertEqual(process.stdout.readline(), "ready\n")
-        return process
 
     def attach(self, *words):
         """Starts stat, and returns once it is counting."""

@@ -5,10 +5,11 @@ import os
 import pty
 import struct
 import subprocess
-import tempfile
 import termios
 import unittest
 from pathlib import Path
+
+from processes import InFolder
 
 PMU = os.environ["PMU"]
 CPU_ID = "GenuineIntel-6-5E-3"
@@ -23,11 +24,9 @@ EVENTS = [
 ]
 
 
-class Commands(unittest.TestCase):
+class Commands(InFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        os.chdir(folder.name)
+        super().setUp()
         Path("tiny").mkdir()
         Path("tiny/cache.json").write_text(json.dumps(EVENTS))
         self.compile("tiny")

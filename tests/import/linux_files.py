@@ -1,7 +1,7 @@
 """Trees in Linux's layout, from 2018 on."""
 import unittest
 
-from support import EMAG, HASWELL, Case, event
+from sources import EMAG, HASWELL, Case, event
 
 MAPFILE = f"Family-model,Version,Filename,EventType\n{HASWELL},v1,one,core\n"
 STANDARD = [event("L1D_CACHE_RD", "0x40", BriefDescription="Reads")]

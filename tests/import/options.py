@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import HASWELL, Case, event
+from sources import HASWELL, Case, event
 
 ZEN1, ZEN2 = "AuthenticAMD-23-1", "AuthenticAMD-23-31"
 

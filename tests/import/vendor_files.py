@@ -1,7 +1,7 @@
 """Intel's and Arm's files, and platform lists."""
 import unittest
 
-from support import HASWELL, Case, event
+from sources import HASWELL, Case, event
 
 ARROW_LAKE = "GenuineIntel-6-C6"
 SAPPHIRE_RAPIDS = "GenuineIntel-6-8F"

@@ -27,7 +27,7 @@ subject = executable(
   pie: true,
 )
 
-foreach name : ['c2c', 'names', 'reader', 'report', 'spe']
+foreach name : ['c2c', 'limits', 'names', 'reader', 'report', 'spe']
   test(
     'mem-' + name,
     find_program('python3'),

@@ -159,16 +159,5 @@ class Damage(Case):
         self.pmu("c2c", None, "absent.data", status=1)
         self.assertIn("absent.data", self.notes)
 
-    def test_limits(self):
-        data = Recording().event()
-        data.events *= 65536
-        self.pmu("report", data, status=1)
-        self.assertIn("more than 65535 events", self.notes)
-        data = Recording().spe_event(midrs=[r.N1 + (part << 4) for part in range(65)])
-        for cpu in range(65):
-            data.trace(r.spe(), cpu)
-        self.pmu("report", data, status=1)
-        self.assertIn("more than 64 kinds of core", self.notes)
-
 
 unittest.main()

@@ -6,9 +6,9 @@ import os
 import struct
 import subprocess
 import sys
-import tempfile
-import unittest
 from pathlib import Path
+
+from processes import InFolder
 
 PMU = os.environ["PMU"]
 GENERATOR = Path(__file__).resolve().with_name("make-spe-data")
@@ -144,20 +144,18 @@ class Recording:
         return header + ids + attrs + data + (sections + b"".join(features.values())) * is_finished
 
 
-class Case(unittest.TestCase):
+class Case(InFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        os.chdir(folder.name)
-        os.environ["HOME"] = folder.name
+        super().setUp()
+        os.environ["HOME"] = os.getcwd()
 
-    def pmu(self, command, data, *words, piped=False, status=0):
+    def pmu(self, command, data, *words, piped=False, status=0, **options):
         """`data` is a Recording, bytes, or None for the perf.data that is there. Keeps stderr as self.notes."""
         data = data.file() if isinstance(data, Recording) else data
         if data is not None and not piped:
             Path("perf.data").write_bytes(data)
         done = subprocess.run([PMU, "mem", command, *words, *["-"] * piped], input=data if piped else b"",
-                              capture_output=True)
+                              capture_output=True, **options)
         self.notes = done.stderr.decode()
         self.assertEqual(done.returncode, status, self.notes)
         return done.stdout.decode()

@@ -1,21 +1,12 @@
-"""Input past each limit of docs/metrics.md is refused, and large input below it is read, in little time and memory."""
+"""Input past each limit of docs/limits.md for metrics is refused, and large input below it is read, in little time and memory."""
 import json
 import os
-import resource
 import unittest
 
 from common import HASWELL, Case, counts, metric
+from processes import CAPPED_ENV, cap
 
-MEMORY_MIB, CPU_SECONDS = 512, 20
-SANITIZED = os.environ.get("SANITIZERS", "none") != "none"
-if SANITIZED:  # ASan reserves terabytes of addresses, so it has to watch the memory itself.
-    os.environ["ASAN_OPTIONS"] = f"hard_rss_limit_mb={2 * MEMORY_MIB}:quarantine_size_mb=16"
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_MIB << 20, MEMORY_MIB << 20))
+os.environ.update(CAPPED_ENV)
 
 
 class Limits(Case):

@@ -6,7 +6,6 @@ if not is_disabler(pmukit_import_dep)
       'metric-' + script.replace('_', '-'),
       find_program('python3'),
       args: ['-B', files(script + '.py')],
-      env: {'SANITIZERS': '@0@'.format(get_option('b_sanitize'))},
       depends: [programs, vendor_catalog],
       suite: script == 'browser' ? 'browser' : 'metric',
       timeout: 120,

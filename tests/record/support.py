@@ -4,21 +4,16 @@ import io
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import unittest
 from pathlib import Path
+
+from processes import InFolder, run
 
 PMU = os.environ["PMU"]
 FAULTS, CONFINE, SCRIPTED = (os.path.abspath(sys.argv.pop(1)) for _ in range(3))
 RECORD = [PMU, "mem", "record"]
 PAGE_FAULTS = [*RECORD, "-e", "page-faults"]
 PAGES, STORM = 200, 50000
-
-
-def run(*words, **options):
-    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=60, **options)
 
 
 def skip(why):
@@ -47,28 +42,11 @@ def require_perf():
     return ["perf"]
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        os.chdir(folder.name)
-
+class Case(InFolder):
     def check(self, *words, status=0, **options):
         done = run(*words, **options)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
-
-    def start(self, *words, **options):
-        process = subprocess.Popen([str(word) for word in words], text=True, stdin=subprocess.PIPE,
-                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
-    def start_ready(self, *words, **options):
-        process = self.start(*words, **options)
-        self.assertEqual(process.stdout.readline(), "ready\n")
-        return process
 
     def go_on(self, process):
         process.stdin.write("\n")

@@ -1,23 +1,14 @@
 """Input past each limit of docs/limits.md for events, machines and their files is refused in little time and memory."""
 import os
-import resource
 import shutil
 import unittest
 
-from support import HASWELL, Case, event
+from processes import CAPPED_ENV, cap
+from sources import HASWELL, Case, event
 
-MEMORY_MIB, CPU_SECONDS = 512, 20
-SANITIZED = os.environ["SANITIZERS"] != "none"
-if SANITIZED:  # ASan reserves terabytes of addresses, so it has to watch the memory itself.
-    os.environ["ASAN_OPTIONS"] = f"hard_rss_limit_mb={2 * MEMORY_MIB}:quarantine_size_mb=16"
+os.environ.update(CAPPED_ENV)
 MODEL = ("--catalog", "none", "--cpu", "power7")
 DEVICES = "m/sys/bus/event_source/devices"
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_MIB << 20, MEMORY_MIB << 20))
 
 
 class Limits(Case):

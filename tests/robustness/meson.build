@@ -24,10 +24,6 @@ if not is_disabler(pmukit_import_dep)
       'robustness-' + script,
       find_program('python3'),
       args: ['-B', files(script + '.py')],
-      env: {
-        'PYTHONPATH': meson.current_source_dir() / '../import',
-        'SANITIZERS': '@0@'.format(get_option('b_sanitize')),
-      },
       depends: programs,
       suite: 'robustness',
       timeout: 120,

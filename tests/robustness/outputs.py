@@ -5,7 +5,7 @@ import signal
 import subprocess
 import unittest
 
-from support import HASWELL, PMU, Case, event
+from sources import HASWELL, PMU, Case, event
 
 MODEL = ("--catalog", "none", "--cpu", "power7")
 PRINTERS = [("list", *MODEL), ("list", "--json", *MODEL), ("list", "--format", "platform", *MODEL), ("cpus",),

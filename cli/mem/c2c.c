@@ -1,6 +1,6 @@
 /* pmu mem c2c: the cache lines that threads fight over. */
 #include "commands.h"
-#include "mem_input.h"
+#include "input.h"
 #include "output.h"
 
 #include <inttypes.h>

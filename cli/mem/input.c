@@ -1,4 +1,4 @@
-#include "mem_input.h"
+#include "input.h"
 
 #include "output.h"
 

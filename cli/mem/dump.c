@@ -1,6 +1,6 @@
 /* pmu mem dump: every sample as a row of CSV. */
 #include "commands.h"
-#include "mem_input.h"
+#include "input.h"
 #include "output.h"
 
 #include <unistd.h>

@@ -91,7 +91,7 @@ void out_json_number(struct out_json *json, const char *key, double value)
 void out_json_rounded(struct out_json *json, const char *key, double value, int digits)
 {
     if (isfinite(value))
-        out_significant(start_value(json, key), value, digits);
+        fprintf(start_value(json, key), "%.*g", digits, value);
     else
         out_json_string(json, key, NULL);
 }

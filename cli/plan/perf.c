@@ -1,6 +1,6 @@
 /* A plan in perf's event syntax. */
 #include "output.h"
-#include "plan_request.h"
+#include "plan/request.h"
 
 #include <stdlib.h>
 #include <string.h>

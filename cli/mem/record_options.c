@@ -1,4 +1,4 @@
-#include "mem_record.h"
+#include "record.h"
 
 #include <ctype.h>
 #include <stdio.h>

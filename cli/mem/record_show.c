@@ -1,6 +1,6 @@
 /* `pmu mem record -e list` and `--dry-run`. */
 #include "attr.h"
-#include "mem_record.h"
+#include "record.h"
 
 enum {
     LONGEST_CPU_LIST = 4 * PMU_MAX_CPUS

@@ -1,5 +1,5 @@
 /* Asks the running kernel whether a planned group counts. */
-#include "plan_request.h"
+#include "plan/request.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,6 +1,6 @@
 /* pmu mem report: memory accesses summed by any keys. */
 #include "commands.h"
-#include "mem_input.h"
+#include "input.h"
 #include "output.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* `pmu mem record`: runs the command, and drains the recorder until it is time to stop. */
-#include "mem_record.h"
+#include "record.h"
 
 #include "commands.h"
 #include "workload.h"

@@ -1,6 +1,6 @@
 #include "commands.h"
 #include "output.h"
-#include "plan_request.h"
+#include "plan/request.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "plan_request.h"
+#include "plan/request.h"
 
 #include "metric_report.h"
 
