@@ -119,6 +119,7 @@ static int unknown_cpu(const struct inquiry *inquiry)
     pk_error_set(inquiry->error, PMU_ERR_UNKNOWN_CPU, "no %s called '%.200s': no catalog knows this CPU (%s)",
                  kind_name(inquiry), inquiry->name, *id ? id : "its id cannot be read");
     pk_error_hint(inquiry->error, "add its vendor's files with `pmu compile --install`, or use a raw code");
+    pk_hint_at_missing_catalog(inquiry->machine, inquiry->error);
     return PMU_ERR_UNKNOWN_CPU;
 }
 

@@ -115,6 +115,15 @@ int pk_open_catalogs(struct pmu_machine *machine, struct pmu_error *error)
     return pk_once(machine, &machine->catalogs_opened, load_catalogs, machine, error);
 }
 
+void pk_hint_at_missing_catalog(const struct pmu_machine *machine, struct pmu_error *error)
+{
+    while (machine->parent)
+        machine = machine->parent;
+    if (!machine->options.catalog && machine->catalogs.count == 1)
+        pk_error_hint(error, "there is no vendor catalog at " PK_VENDOR_CATALOG "; install pmukit's data, or "
+                             "name the file with --catalog or pmu_machine_options.vendor_catalog");
+}
+
 void pk_close_catalogs(struct pmu_machine *machine)
 {
     for (size_t i = 0; !machine->parent && i < machine->catalogs.count; i++)

@@ -157,6 +157,8 @@ static int unknown_cpu(const struct pmu_machine *machine, const char *name, stru
                   nearest.count
                       ? question
                       : "`pmu cpus` lists the CPUs, and `pmu compile --install` adds a vendor's files");
+    if (!nearest.count)
+        pk_hint_at_missing_catalog(machine, error);
     return PMU_ERR_UNKNOWN_CPU;
 }
 

@@ -193,6 +193,9 @@ int pk_open_built_in(struct pmu_machine *machine, struct pmu_error *error);
 int pk_open_catalogs(struct pmu_machine *machine, struct pmu_error *error);
 void pk_close_catalogs(struct pmu_machine *machine);
 
+/* For an unknown CPU or name: replaces the hint if that is because only the built-in tables were found. */
+void pk_hint_at_missing_catalog(const struct pmu_machine *machine, struct pmu_error *error);
+
 /* ---- bindings.c ---- */
 
 int pk_bind_tables(struct pmu_machine *machine, struct pmu_error *error);
