@@ -8,6 +8,8 @@ static const uint32_t not_stored = UINT32_MAX;
 
 const struct pk_item *pk_standards_find(const struct pk_standards *standards, const char *name)
 {
+    if (!standards->items.items)
+        return NULL;
     PK_FOR_EACH_MATCH(index, &standards->by_name, pk_hash_name(pk_span_of(name)))
         if (pk_compare_names(standards->items.items[index]->text[PMU_TEXT_NAME], name) == 0)
             return standards->items.items[index];

@@ -97,7 +97,7 @@ int pk_plan_linux_row(struct pk_job *job, struct pk_job_row row, struct pmu_erro
              strcspn(written, "[") == length - strlen(any_revision))
         snprintf(pattern, size, "%.*s0", (int)(length - strlen(any_revision)), written);
     else
-        memcpy(pattern, written, length);
+        memcpy(pattern, written, length + 1);
     row.pattern = pattern;
     return pk_job_add_row(job, row, error);
 }
