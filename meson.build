@@ -147,7 +147,12 @@ foreach name, library : libraries
   endif
 
   meson.override_dependency(name, exported_dep)
-  pkgconfig.generate(exported, description: library['summary'], requires: name == 'pmukit' ? [] : 'pmukit')
+  pkgconfig.generate(
+    exported,
+    description: library['summary'],
+    requires: name == 'pmukit' ? [] : 'pmukit',
+    libraries_private: library['needs'],
+  )
   if name == 'pmukit'
     core_archive = archive
     core_shared = want_shared ? exported : []
