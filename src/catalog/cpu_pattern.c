@@ -159,7 +159,7 @@ static uint32_t matching_steppings(const regex_t *regex, struct pk_span family, 
     char id[PK_MAX_CPU_ID];
     /* Linux's mapfile writes a small model as "1", and Intel's as "01". */
     for (int width = 1; width <= (model < 16 ? 2 : 1); width++) {
-        snprintf(id, sizeof id, "%.*s%0*X", PK_SPAN_ARGS(family), width, model);
+        snprintf(id, sizeof id, width == 1 ? "%.*s%X" : "%.*s%02X", PK_SPAN_ARGS(family), model);
         if (pk_regex_matches_whole(regex, id, out_of_memory))
             return EVERY_STEPPING;
     }

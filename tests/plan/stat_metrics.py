@@ -98,7 +98,8 @@ class OwnMetrics(Case):
         for options in [], ["-r", "2"], ["--replay"]:
             with self.subTest(options):
                 rows = [line.split(",") for line in self.saved("-x,", *options).splitlines() if line.startswith(",")]
-                self.assert_same({(None, None, row[-1]): float(row[-2]) for row in rows}, self.read_back())
+                self.assert_same({(None, None, row[-1].removesuffix(" (user space only)")): float(row[-2])
+                                  for row in rows}, self.read_back())
 
     def test_each_cpu_has_its_own_times(self):
         if run(PMU, "stat", "-a", "-e", "cs", "true").returncode:

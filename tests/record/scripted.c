@@ -182,7 +182,9 @@ static void rings_wrap_around(void **state)
     struct pmu_mem_summary summary = finish_and_check(&trace, "perf.data");
     assert_int_equal(summary.truncated_buffers + summary.cut_records, 0);
     assert_true(pmu_recorder_totals(recorder)->trace_bytes > 4 * CPUS * 2 * (size_t)getpagesize());
-    assert_null(pmu_recorder_note(recorder, 0));
+    const char *note;
+    for (size_t i = 0; (note = pmu_recorder_note(recorder, i)); i++)
+        assert_contains(note, "kptr_restrict"); /* the real kernel hides its symbols from most users */
 }
 
 static void a_full_ring_is_counted_and_the_trace_goes_on(void **state)
