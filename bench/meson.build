@@ -1,7 +1,8 @@
 # Programs that the modules in areas/ run through Bench.program(), which builds them on demand.
 executable('stopwatch', 'stopwatch.c', build_by_default: false)
 
-executable('empty', 'encode/empty.c', build_by_default: false)
+# An installed library needs no search of the build folder, so all three pay for one and it cancels out.
+executable('empty', 'encode/empty.c', build_rpath: '$ORIGIN/..', build_by_default: false)
 
 # Both libraries are linked as their users link them: shared, unless the build is static.
 encoders = {'pmukit': dependency('pmukit'), 'libpfm': declare_dependency(link_args: '-lpfm')}
@@ -12,6 +13,7 @@ foreach encoder, library : encoders
       f'encode/@program@.c',
       f'encode/@encoder@.c',
       dependencies: library,
+      build_rpath: '$ORIGIN/..',
       build_by_default: false,
     )
   endforeach
