@@ -147,15 +147,6 @@ const struct pk_file_row *pk_catalog_next_match(const struct pk_catalog *catalog
     return NULL;
 }
 
-bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record,
-                        struct pk_span name)
-{
-    const char *strings = table->catalog->sections[PK_SECTION_STRINGS].items;
-    uint32_t offset = pk_get(record->name), size = pk_catalog_count(table->catalog, PK_SECTION_STRINGS);
-    return offset < size && name.length < size - offset && !strings[offset + name.length] &&
-           pk_spans_match(name, (struct pk_span){strings + offset, name.length});
-}
-
 const struct pk_file_record *pk_unit_events(const struct pk_table *table, uint32_t unit, uint32_t *count)
 {
     return range_items(table->catalog, PK_SECTION_RECORDS, table->units[unit].events, count);

@@ -76,23 +76,30 @@ static inline struct pk_key pk_key_of(struct pk_span name)
     return (struct pk_key){name, pk_hash_name(name)};
 }
 
-bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record,
-                        struct pk_span name);
+static inline bool pk_record_is_named(const struct pk_table *table, const struct pk_file_record *record,
+                                      struct pk_span name)
+{
+    const char *strings = table->catalog->sections[PK_SECTION_STRINGS].items;
+    uint32_t offset = pk_get(record->name), size = pk_catalog_count(table->catalog, PK_SECTION_STRINGS);
+    return offset < size && name.length < size - offset && !strings[offset + name.length] &&
+           pk_spans_match(name, (struct pk_span){strings + offset, name.length});
+}
 
 /* Gets the next record of any kind with that name, or NULL. Start with `*cursor` 0. */
 static inline const struct pk_file_record *pk_table_find(const struct pk_table *table,
                                                          const struct pk_key *key, uint32_t *cursor)
 {
-    uint32_t start = pk_first_slot(key->hash, table->slot_count);
-    while (*cursor < table->slot_count) {
-        uint32_t at = start + (*cursor)++;
-        uint32_t slot = pk_get(table->slots[at < table->slot_count ? at : at - table->slot_count]);
+    const uint32_t count = table->slot_count, start = pk_first_slot(key->hash, count);
+    for (uint32_t step = *cursor; step < count; step++) {
+        uint32_t at = start + step, slot = pk_get(table->slots[at < count ? at : at - count]);
         if (!slot)
             break;
         uint32_t index = (slot & 0xffffff) - 1;
         if (slot >> 24 == (key->hash & 0xff) && index < table->record_count &&
-            pk_record_is_named(table, &table->records[index], key->name))
+            pk_record_is_named(table, &table->records[index], key->name)) {
+            *cursor = step + 1;
             return &table->records[index];
+        }
     }
     return NULL;
 }

@@ -158,7 +158,8 @@ struct plain_name {
     size_t count;
 };
 
-static int encode_found(const struct pmu_entry *entry, struct pmu_device *device, void *context)
+__attribute__((flatten)) static int encode_found(const struct pmu_entry *entry, struct pmu_device *device,
+                                                 void *context)
 {
     struct plain_name *plain = context;
     return plain->count++ ? PMU_ERR_ARGUMENT : encode_entry(entry, device, plain->event, NULL);

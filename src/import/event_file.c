@@ -11,7 +11,7 @@ struct reading {
     pk_adjuster *adjust;
     bool is_metric_groups;
     const char *last_unit, *last_pmu; /* neighbours mostly have the same */
-    unsigned char recent_keys[256];   /* a guess at a key, by a hash of its length and its ends */
+    unsigned char recent_keys[1024];  /* a guess at a key, by its hash */
 };
 
 static const struct {
@@ -157,15 +157,11 @@ static int note_unknown_key(const struct pk_fields *fields, const char *key, str
 
 static enum pk_json_key find_key(struct reading *reading, const char *key)
 {
-    size_t length = strlen(key);
-    unsigned char *guess =
-        &reading->recent_keys[length ? (unsigned char)(length * 29 + (size_t)(key[0] * 7 + key[length - 1]))
-                                     : 0];
+    struct pk_span name = pk_span_of(key);
+    unsigned char *guess = &reading->recent_keys[pk_hash_name(name) % sizeof reading->recent_keys];
     if (strcmp(key, pk_key_name((enum pk_json_key) * guess)) == 0)
         return (enum pk_json_key) * guess;
-    char trimmed[64];
-    snprintf(trimmed, sizeof trimmed, "%.*s", PK_SPAN_ARGS(pk_span_trim(pk_span_of(key))));
-    enum pk_json_key found = pk_key_find(trimmed);
+    enum pk_json_key found = pk_key_find(pk_span_trim(name));
     if (found != PK_KEY_COUNT)
         *guess = (unsigned char)found;
     return found;

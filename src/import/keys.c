@@ -1,22 +1,16 @@
 #include "import/keys.h"
 
 #include "base/distance.h"
-#include "base/text.h"
-
-#include <stdlib.h>
 
 #define KEY_NAME(id, name) name,
 static const char *const names[PK_KEY_COUNT] = {PK_KEYS(KEY_NAME)};
 
-static int compare_key(const void *name, const void *known)
+enum pk_json_key pk_key_find(struct pk_span name)
 {
-    return pk_compare_names(name, *(const char *const *)known);
-}
-
-enum pk_json_key pk_key_find(const char *name)
-{
-    const char *const *found = bsearch(name, names, PK_KEY_COUNT, sizeof *names, compare_key);
-    return found ? (enum pk_json_key)(found - names) : PK_KEY_COUNT;
+    int key = 0;
+    while (key < PK_KEY_COUNT && !pk_span_is(name, names[key]))
+        key++;
+    return (enum pk_json_key)key;
 }
 
 enum pk_json_key pk_key_nearest(const char *name)

@@ -2,7 +2,9 @@
 #ifndef PK_IMPORT_KEYS_H
 #define PK_IMPORT_KEYS_H
 
-/* In the order of strcasecmp. Some are only listed so that they don't count as unknown. */
+#include "base/text.h"
+
+/* Some are only listed so that they don't count as unknown. */
 #define PK_KEYS(X)                                        \
     X(AGGREGATION_MODE, "AggregationMode")                \
     X(ANY_THREAD, "AnyThread")                            \
@@ -86,7 +88,7 @@ enum pk_json_key {
 };
 
 /* The key with this name in any letter case, or PK_KEY_COUNT. */
-enum pk_json_key pk_key_find(const char *name);
+enum pk_json_key pk_key_find(struct pk_span name);
 
 /* The key that `name` is probably a misspelling of, or PK_KEY_COUNT. */
 enum pk_json_key pk_key_nearest(const char *name);

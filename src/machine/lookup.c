@@ -216,13 +216,16 @@ static struct pmu_device *find_software_event(struct pmu_machine *machine, const
     return NULL;
 }
 
-int pk_find_event(struct pmu_machine *machine, struct pk_span name, pmu_entry_visitor *visit, void *context,
-                  struct pmu_error *error)
+/* Every encoding comes this way, so it is compiled as one piece. */
+__attribute__((flatten)) int pk_find_event(struct pmu_machine *machine, struct pk_span name,
+                                           pmu_entry_visitor *visit, void *context, struct pmu_error *error)
 {
     uint64_t served[PK_MAX_DEVICES / 64];
-    struct search search = {machine, pk_key_of(name), visit, context, error, .served = served};
+    bool has_dot = memchr(name.text, '.', name.length) != NULL;
+    /* With a field left out, GCC would clear the struct with `rep stos`, which is slow to start. */
+    struct search search = {machine, pk_key_of(name),          visit, context, error, has_dot,
+                            0,       {NULL, NULL, NULL, NULL}, served};
     struct pmu_entry entry;
-    search.has_dot = memchr(name.text, '.', name.length) != NULL;
     struct pmu_device *device = search.has_dot ? NULL : find_software_event(machine, &search.key, &entry);
     if (device && !is_withheld(device, &search.key))
         return visit(&entry, device, context);
