@@ -23,8 +23,8 @@ def run(bench: Bench) -> Iterator[Row]:
 
     for size in (2, 8):
         group = "{" + ",".join(("task-clock", *FAULTS * 2)[:size]) + "}:u"
-        (ours, bare), = bench.figures(bench.program("count-read", group))
-        yield Row(f"Library: read a group of {size} counters", ours, "`read()`", bare, limit=1.1)
+        (ratio, bare), = bench.figures(bench.program("count-read", group))
+        yield Row(f"Library: read a group of {size} counters", ratio * bare, "`read()`", bare, limit=1.1)
 
     for threads, goal in ((1_000, 2), (5_000, None)):
         with idle_threads(threads) as pid:

@@ -1,6 +1,7 @@
 /*
- * Reads a group of counters through the library, and a twin of it with a bare read(). Prints the seconds that
- * one read takes each way. The two take turns in short bursts, and the median burst counts.
+ * Reads a group of counters through the library, and a twin of it with a bare read(). Prints how many times
+ * as long ours takes, and the seconds that a bare one does. The two take turns in short bursts, and each pair
+ * of bursts gives a ratio, so that a change in the machine's speed cancels out.
  */
 #include <err.h>
 #include <pmukit.h>
@@ -53,10 +54,10 @@ static int compare(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static double seconds_a_read(double bursts[BURSTS])
+static double median(double bursts[BURSTS])
 {
     qsort(bursts, BURSTS, sizeof *bursts, compare);
-    return bursts[BURSTS / 2] / READS_A_BURST;
+    return bursts[BURSTS / 2];
 }
 
 int main(int argc, char **argv)
@@ -65,7 +66,7 @@ int main(int argc, char **argv)
     struct pmu_counters *counters;
     struct pmu_count counts[MOST_EVENTS];
     uint64_t words[HEADER_WORDS + MOST_EVENTS];
-    double ours[BURSTS], bare[BURSTS];
+    double ratios[BURSTS], bare[BURSTS];
 
     if (argc != 2)
         errx(2, "arguments: GROUP");
@@ -84,8 +85,8 @@ int main(int argc, char **argv)
             if (read(twin, words, sizeof words) < 0)
                 err(1, "read");
         bare[burst] = bench_now() - middle;
-        ours[burst] = middle - start;
+        ratios[burst] = (middle - start) / bare[burst];
     }
-    printf("%.12f %.12f\n", seconds_a_read(ours), seconds_a_read(bare));
+    printf("%.12f %.12f\n", median(ratios), median(bare) / READS_A_BURST);
     return 0;
 }
