@@ -1,5 +1,5 @@
 /*
- * Reads a group of counters through the library, and a twin of it with a bare read(). Prints how many times
+ * Reads a group of counters through the library, and the same group with a bare read(). Prints how many times
  * as long ours takes, and the seconds that a bare one does. The two take turns in short bursts, and each pair
  * of bursts gives a ratio, so that a change in the machine's speed cancels out.
  */
@@ -26,26 +26,12 @@ static void check(int status)
         errx(1, "%s\n%s", error.message, error.hint);
 }
 
-static int open_twin(struct pmu_machine *machine, const char *spec)
+static int next_descriptor(void)
 {
-    struct pmu_events *events;
-    int leader = -1;
+    int fd = dup(STDERR_FILENO);
 
-    check(pmu_events_new(machine, &events, &error));
-    check(pmu_events_add(events, spec, &error));
-    for (size_t i = 0; i < pmu_events_count(events); i++) {
-        struct pmu_event event = *pmu_events_get(events, i);
-
-        event.attr.perf.sample_period = 0;
-        event.attr.perf.read_format =
-            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-
-        int fd = pmu_event_open(machine, &event, 0, -1, leader, 0, &error);
-        check(fd);
-        leader = leader < 0 ? fd : leader;
-    }
-    pmu_events_free(events);
-    return leader;
+    close(fd);
+    return fd;
 }
 
 static int compare(const void *left, const void *right)
@@ -71,10 +57,13 @@ int main(int argc, char **argv)
     if (argc != 2)
         errx(2, "arguments: GROUP");
     check(pmu_machine_open(NULL, &machine, &error));
+    int leader = next_descriptor();
     check(pmu_counters_open(machine, argv[1], NULL, &counters, &error));
     check(pmu_counters_start(counters, &error));
 
-    int twin = open_twin(machine, argv[1]);
+    if (read(leader, words, sizeof words) <= (ssize_t)(HEADER_WORDS * sizeof *words))
+        errx(1, "the group's leader is not descriptor %d", leader);
+
     for (int burst = 0; burst < BURSTS; burst++) {
         double start = bench_now();
         for (int i = 0; i < READS_A_BURST; i++)
@@ -82,7 +71,7 @@ int main(int argc, char **argv)
 
         double middle = bench_now();
         for (int i = 0; i < READS_A_BURST; i++)
-            if (read(twin, words, sizeof words) < 0)
+            if (read(leader, words, sizeof words) < 0)
                 err(1, "read");
         bare[burst] = bench_now() - middle;
         ratios[burst] = (middle - start) / bare[burst];
