@@ -12,6 +12,15 @@ bool pk_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+struct pk_span pk_skip_byte_order_mark(struct pk_span span)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    const size_t length = sizeof mark - 1;
+    if (span.length < length || memcmp(span.text, mark, length) != 0)
+        return span;
+    return (struct pk_span){span.text + length, span.length - length};
+}
+
 struct pk_span pk_span_trim(struct pk_span span)
 {
     while (span.length && pk_is_space(span.text[0]))

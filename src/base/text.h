@@ -82,6 +82,7 @@ static inline bool pk_spans_match(struct pk_span one, struct pk_span other)
 
 bool pk_ends_with(const char *text, const char *suffix);
 struct pk_span pk_span_trim(struct pk_span span);
+struct pk_span pk_skip_byte_order_mark(struct pk_span span);
 
 /* Takes the text up to the next separator off `rest`. Returns false once the last field has been taken. */
 bool pk_span_split(struct pk_span *rest, char separator, struct pk_span *field);

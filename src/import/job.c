@@ -61,7 +61,6 @@ void pk_job_report(struct pk_job *job, enum pmu_finding_kind kind, const char *f
 
 int pk_input_load(struct pk_input *input, struct pk_span *text, struct pmu_error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (!input->bytes)
         PK_TRY(pk_read_file(AT_FDCWD, input->path, MAX_FILE_SIZE, &input->bytes, &input->size, error));
     if (memchr(input->bytes, '\0', input->size)) {
@@ -69,8 +68,7 @@ int pk_input_load(struct pk_input *input, struct pk_span *text, struct pmu_error
         pk_error_hint(error, "save UTF-16 text as UTF-8, and unpack an archive first");
         return PMU_ERR_FORMAT;
     }
-    size_t start = pk_starts_with(input->bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    *text = (struct pk_span){input->bytes + start, input->size - start};
+    *text = pk_skip_byte_order_mark((struct pk_span){input->bytes, input->size});
     return 0;
 }
 

@@ -3,10 +3,10 @@
  * reads files itself whenever the next one is not ready. So bytes, findings and errors never depend on
  * timing.
  */
+#include "base/threads.h"
 #include "import/assemble.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 enum {
     MAX_THREADS = 16
@@ -77,13 +77,8 @@ static int assemble(struct queue *queue, struct pk_assembly *assembly, struct pm
 
 static size_t thread_count(const struct pk_job *job)
 {
-    cpu_set_t allowed;
-    size_t count = job->options.threads;
-    if (!count)
-        count =
-            sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : MAX_THREADS;
-    count = count < job->inputs.count ? count : job->inputs.count;
-    return count < MAX_THREADS ? count : MAX_THREADS;
+    size_t count = pk_thread_count(job->options.threads, MAX_THREADS);
+    return count < job->inputs.count ? count : job->inputs.count;
 }
 
 int pk_job_run(struct pk_job *job, struct pmu_error *error)

@@ -180,8 +180,7 @@ static bool read_id_file(const struct pmu_machine *machine, struct pk_text *id)
     char text[PK_MAX_CPU_ID];
     if (!pmu_machine_read(machine, "cpuid", text, sizeof text))
         return false;
-    const char *start = text + (pk_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
-    pk_text_printf(id, "%s", pk_span_trim(pk_span_of(start)).text);
+    pk_text_printf(id, "%s", pk_span_trim(pk_skip_byte_order_mark(pk_span_of(text))).text);
     return id->length > 0;
 }
 

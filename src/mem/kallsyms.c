@@ -133,9 +133,8 @@ bool pk_load_kallsyms(struct pmu_mem_recording *recording, struct pk_file *file)
     struct pmu_error error;
     int status = pk_read_file(AT_FDCWD, given ? given : "/proc/kallsyms", LARGEST_LIST, &text, &size, &error);
     recording->is_out_of_memory |= status == PMU_ERR_MEMORY;
-    size_t skipped = status == 0 && pk_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     bool is_loaded =
-        status == 0 && load_list(recording, file, (struct pk_span){text + skipped, size - skipped},
+        status == 0 && load_list(recording, file, pk_skip_byte_order_mark((struct pk_span){text, size}),
                                  given || file->build_id.size);
     free(text);
     if (given && status != 0)

@@ -1,9 +1,9 @@
 #include "mem/recording.h"
+#include "base/threads.h"
 
 #include "base/file.h"
 #include "mem/file.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,19 +100,12 @@ void pmu_mem_close(struct pmu_mem_recording *recording)
     free(recording);
 }
 
-static unsigned usable_cpus(void)
-{
-    cpu_set_t cpus;
-    /* It fails only where there are more CPUs than the set holds. */
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : MOST_THREADS;
-}
-
 static int take_options(struct pmu_mem_recording *recording, const struct pmu_mem_options *theirs,
                         struct pmu_error *error)
 {
     struct pmu_mem_options *options = &recording->options;
     PK_TRY(pk_copy_options(options, sizeof *options, theirs, error));
-    options->threads = MIN(options->threads ? options->threads : usable_cpus(), MOST_THREADS);
+    options->threads = pk_thread_count(options->threads, MOST_THREADS);
     const char **texts[] = {&options->symfs, &options->build_id_cache, &options->kallsyms};
     for (size_t i = 0; i < PK_COUNT(texts); i++)
         if (*texts[i] && !(*texts[i] = pk_intern(recording, pk_span_of(*texts[i]))))

@@ -140,8 +140,7 @@ static int read_line(struct reading *reading, struct pk_span whole)
     struct pk_record record;
 
     /* Files that have been joined have a byte order mark in the middle too. */
-    if (has_prefix(whole, "\xef\xbb\xbf"))
-        whole = (struct pk_span){whole.text + 3, whole.length - 3};
+    whole = pk_skip_byte_order_mark(whole);
     struct pk_span line = pk_span_trim(whole);
     if (!line.length)
         return 0;
