@@ -47,8 +47,11 @@ bool metric_report_has_value(const struct metric_report *report);
 
 void metric_report_free(struct metric_report *report);
 
-/* For --topdown[=LEVEL], where `text` may be NULL, and --set NAME=VALUE, which cuts `text` at the '='. */
-bool metric_parse_level(const char *text, unsigned *level);
-bool metric_parse_setting(char *text, struct pmu_metric_setting *setting);
+/*
+ * For --topdown[=LEVEL], where `text` may be NULL, and --set NAME=VALUE, which cuts `text` at the '='. They
+ * return 0 or CLI_USAGE.
+ */
+int metric_parse_level(const char *command, const char *text, unsigned *level);
+int metric_parse_setting(const char *command, char *text, struct pmu_metric_setting *setting);
 
 #endif

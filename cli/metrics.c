@@ -48,14 +48,10 @@ static int take_option(struct request *request, int option, char **argv)
         request->path = optarg;
         return 0;
     case OPTION_TOPDOWN:
-        if (!metric_parse_level(optarg, &request->selection.topdown))
-            return cli_usage_error("metrics", "--topdown takes a level from 1 up, or `all`, not '%s'",
-                                   optarg);
-        return 0;
+        return metric_parse_level("metrics", optarg, &request->selection.topdown);
     case OPTION_SET:
-        if (!metric_parse_setting(optarg, &request->settings[request->selection.setting_count++]))
-            return cli_usage_error("metrics", "--set takes NAME=NUMBER, not '%s'", optarg);
-        return 0;
+        return metric_parse_setting("metrics", optarg,
+                                    &request->settings[request->selection.setting_count++]);
     case OPTION_TOTAL:
         request->report.adds_up = true;
         return 0;

@@ -135,29 +135,29 @@ double metric_percent_running(double running)
     return (hundredths < 10000 ? hundredths : 9999) / 100.0;
 }
 
-bool metric_parse_level(const char *text, unsigned *level)
+int metric_parse_level(const char *command, const char *text, unsigned *level)
 {
     const unsigned default_level = 2;
     char *end;
 
     if (!text || strcasecmp(text, "all") == 0) {
         *level = text ? PMU_TOPDOWN_ALL : default_level;
-        return true;
+        return 0;
     }
     long number = strtol(text, &end, 10);
+    if (*end || number <= 0)
+        return cli_usage_error(command, "--topdown takes a level from 1 up, or `all`, not '%s'", text);
     *level = number < PMU_TOPDOWN_ALL ? (unsigned)number : PMU_TOPDOWN_ALL;
-    return !*end && number > 0;
+    return 0;
 }
 
-bool metric_parse_setting(char *text, struct pmu_metric_setting *setting)
+int metric_parse_setting(const char *command, char *text, struct pmu_metric_setting *setting)
 {
-    char *name = text + (text[0] == '#'), *sign = strrchr(name, '='), *end;
+    char *name = text + (text[0] == '#'), *sign = strrchr(name, '='), *end = NULL;
 
-    if (!sign || sign == name)
-        return false;
-    *setting = (struct pmu_metric_setting){name, strtod(sign + 1, &end)};
-    if (*end || end == sign + 1 || !isfinite(setting->value))
-        return false;
+    *setting = (struct pmu_metric_setting){name, sign && sign != name ? strtod(sign + 1, &end) : 0};
+    if (!end || *end || end == sign + 1 || !isfinite(setting->value))
+        return cli_usage_error(command, "--set takes NAME=NUMBER, not '%s'", text);
     *sign = '\0';
-    return true;
+    return 0;
 }

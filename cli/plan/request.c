@@ -13,9 +13,7 @@ void plan_request_metrics(struct plan_request *request, const char *names)
 int plan_request_topdown(struct plan_request *request, const char *command, const char *level)
 {
     /* A bare --topdown keeps the level of an earlier --td-level. */
-    if ((!level && request->topdown) || metric_parse_level(level, &request->topdown))
-        return 0;
-    return cli_usage_error(command, "--topdown takes a level from 1, or all, not '%s'", level);
+    return !level && request->topdown ? 0 : metric_parse_level(command, level, &request->topdown);
 }
 
 void plan_request_literal(struct plan_request *request, struct pmu_metric_setting setting)
@@ -28,11 +26,11 @@ void plan_request_literal(struct plan_request *request, struct pmu_metric_settin
 int plan_request_setting(struct plan_request *request, const char *command, char *setting)
 {
     struct pmu_metric_setting parsed;
+    int status = metric_parse_setting(command, setting, &parsed);
 
-    if (!metric_parse_setting(setting, &parsed))
-        return cli_usage_error(command, "--set takes NAME=NUMBER, not '%s'", setting);
-    plan_request_literal(request, parsed);
-    return 0;
+    if (status == 0)
+        plan_request_literal(request, parsed);
+    return status;
 }
 
 bool plan_request_has_metrics(const struct plan_request *request)
